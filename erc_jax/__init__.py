@@ -1,0 +1,1 @@
+"""Emotion recognition in conversations, in JAX and Flax."""

@@ -1,0 +1,1 @@
+"""Dialogues and their labels, from corpora and from files."""
