@@ -1,0 +1,24 @@
+"""Bytes to text."""
+
+from pathlib import Path
+
+import charset_normalizer
+
+from erc_jax.data.limits import check_bytes
+from erc_jax.errors import ErcError
+
+# What English, Hindi and Urdu files are saved in. With every encoding allowed, short files are often misread.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_32", "cp1252", "cp1256"]
+
+
+def decode(content: bytes, name: str) -> tuple[str, str]:
+    """The text, without a byte-order mark and with its line ends as they were, and the name of its encoding."""
+    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    if match is None:
+        raise ErcError(f"{name}: this is not text in a usual encoding, or it is damaged. Save it as UTF-8.")
+    return str(match), match.encoding
+
+
+def read_text(path: Path) -> str:
+    check_bytes(path.stat().st_size, str(path))
+    return decode(path.read_bytes(), str(path))[0]
