@@ -1,0 +1,100 @@
+"""Finding a corpus' files: the user's copy if there is one, else a download."""
+
+import hashlib
+import os
+import urllib.request
+from dataclasses import dataclass
+from http.client import HTTPException
+from pathlib import Path
+
+from erc_jax.data.corpora.corpus import Corpus, Layout
+from erc_jax.errors import ErcError
+from erc_jax.storage import cache_folder, staged
+from erc_jax.terminal import say
+
+_TIMEOUT_SECONDS = 30
+_MAX_DOWNLOAD_BYTES = 64 << 20  # the largest file is under 5 MB
+
+
+@dataclass(frozen=True)
+class Copy:
+    folder: Path
+    layout: Layout
+
+    @property
+    def files(self) -> list[Path]:
+        return sorted(path for pattern in self.layout.patterns for path in self.folder.glob(pattern) if path.is_file())
+
+
+def find_copy(corpus: Corpus) -> Copy:
+    """A folder of the user's is never passed over for a download, even if files are missing from it."""
+    folder = _own_folder(corpus) or _download(corpus)
+    if copy := _copy_in(folder, corpus):
+        return copy
+    missing = min((_missing(folder, layout) for layout in corpus.layouts), key=len)
+    raise ErcError(f"{folder} lacks {', '.join(missing)}. {how_to_get(corpus)}")
+
+
+def status(corpus: Corpus) -> str:
+    """Whether the corpus is at hand, in a word or two. Reads no file of the user's and downloads nothing."""
+    if isinstance(corpus.folder, Path):
+        return "bundled"
+    if folder := _own_folder(corpus):
+        return "your copy" if _copy_in(folder, corpus) else "files missing"
+    if corpus.downloads:
+        return "downloaded" if _copy_in(_download_folder(corpus), corpus) else "will download"
+    return "needs your copy"
+
+
+def how_to_get(corpus: Corpus) -> str:
+    root = os.environ.get("ERC_CORPORA")
+    name = corpus.folder or corpus.name
+    place = Path(root, name) if root else f"$ERC_CORPORA/{name} (set ERC_CORPORA to a folder of your choice)"
+    return f"Get it {corpus.origin}, and put {', '.join(corpus.layouts[0].patterns)} in {place}."
+
+
+def _own_folder(corpus: Corpus) -> Path | None:
+    if isinstance(corpus.folder, Path):
+        return corpus.folder
+    root = os.environ.get("ERC_CORPORA")
+    folder = Path(root, corpus.folder or corpus.name).expanduser() if root else None
+    return folder if folder and folder.is_dir() else None
+
+
+def _copy_in(folder: Path, corpus: Corpus) -> Copy | None:
+    return next((Copy(folder, layout) for layout in corpus.layouts if not _missing(folder, layout)), None)
+
+
+def _missing(folder: Path, layout: Layout) -> list[str]:
+    return [pattern for pattern in layout.patterns if not any(path.is_file() for path in folder.glob(pattern))]
+
+
+def _download_folder(corpus: Corpus) -> Path:
+    return cache_folder("downloads") / corpus.name.replace("/", "_")
+
+
+def _download(corpus: Corpus) -> Path:
+    if not corpus.downloads:
+        raise ErcError(f"There is no copy of {corpus.name} here, and it cannot be downloaded. {how_to_get(corpus)}")
+    folder = _download_folder(corpus)
+    folder.mkdir(exist_ok=True)
+    for address, checksum in corpus.downloads.items():
+        path = folder / address.rsplit("/", 1)[1]
+        if path.is_file() and hashlib.sha256(path.read_bytes()).hexdigest() == checksum:
+            continue
+        say(f"Downloading {address} (licence: {corpus.licence})")
+        try:
+            content = _fetch(address, checksum)
+        except (OSError, HTTPException) as error:
+            raise ErcError(f"Could not download {address}: {error}. Try again, or: {how_to_get(corpus)}") from error
+        with staged(path) as stage:
+            stage.write_bytes(content)
+    return folder
+
+
+def _fetch(address: str, checksum: str) -> bytes:
+    with urllib.request.urlopen(address, timeout=_TIMEOUT_SECONDS) as response:
+        content = response.read(_MAX_DOWNLOAD_BYTES)
+    if hashlib.sha256(content).hexdigest() != checksum:
+        raise OSError("its checksum is wrong, so it was cut off, damaged or replaced")
+    return content
