@@ -1,0 +1,1 @@
+"""Making a corpus in another language, as EmoHinD and CUTEC were made."""
