@@ -1,6 +1,17 @@
 """The named corpora. Each module holds one corpus' facts and parsing; TFDS is imported only to load one."""
 
-from erc_jax.data.corpora import emoinhindi, masac, meld, urdu_tweets
+from erc_jax.data.corpora import (
+    dailydialog,
+    emocontext,
+    emohind,
+    emoinhindi,
+    emorynlp,
+    goemotions,
+    iemocap,
+    masac,
+    meld,
+    urdu_tweets,
+)
 from erc_jax.data.corpora.corpus import Corpus, Splits
 from erc_jax.data.dialogue import Dataset
 from erc_jax.data.splits import complete_splits
@@ -10,10 +21,20 @@ CORPORA = {
     corpus.name: corpus
     for corpus in (
         emoinhindi.SAMPLE,
-        emoinhindi.EMOINHINDI,
-        masac.MASAC,
         meld.MELD,
         meld.MELD_2019,
+        emorynlp.EMORYNLP,
+        emorynlp.EMORYNLP_JSON,
+        emorynlp.EMORYNLP_DIALOGUE_JSON,
+        dailydialog.DAILYDIALOG,
+        iemocap.IEMOCAP,
+        emocontext.EMOCONTEXT,
+        goemotions.GOEMOTIONS,
+        emoinhindi.EMOINHINDI,
+        emohind.EMOHIND,
+        emohind.EMOHIND_PARTIAL,
+        masac.MASAC,
+        emocontext.CUTEC,
         urdu_tweets.URDU_TWEETS,
     )
 }

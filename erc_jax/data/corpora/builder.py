@@ -17,6 +17,7 @@ from tensorflow_datasets.proto import tf_example_pb2
 from erc_jax.data.corpora.copies import Copy
 from erc_jax.data.corpora.corpus import Corpus, Splits
 from erc_jax.data.dialogue import Dialogue, Turn
+from erc_jax.data.limits import check_characters, check_dialogue_turns
 from erc_jax.errors import ErcError
 from erc_jax.storage import cache_folder
 
@@ -30,7 +31,7 @@ class _LocalInfo(tfds.core.DatasetInfo):
 
 
 class CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
-    """The shared base. An example is a dialogue: its id, and its turns as JSON rows of text, speaker, labels, intensity.
+    """The shared base. An example is a dialogue: its id, and its turns as JSON: [text, speaker, labels, intensity].
 
     One string, unlike nested features, tells an unlabelled turn from one with no emotion, and is quick to read.
     """
@@ -56,8 +57,7 @@ class CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
     def _split_generators(self, dl_manager: tfds.download.DownloadManager) -> dict[str, Iterator[Any]]:
         splits = self.copy.layout.read(self.copy.folder)
         for split, dialogues in splits.items():
-            if not dialogues:
-                raise ErcError(f"{self.copy.folder}: the {split} split of {self.corpus.name} has no dialogues.")
+            _check(dialogues, f"{self.copy.folder}, {split} split")
         return {split: self._generate_examples(dialogues) for split, dialogues in splits.items()}
 
     def _generate_examples(self, dialogues: list[Dialogue]) -> Iterator[tuple[int, dict[str, str]]]:
@@ -96,6 +96,17 @@ def build_and_read(corpus: Corpus, copy: Copy) -> Splits:
             stamp.write_bytes(sources + _checksum(folder.rglob("*")))
         builder = make_builder(copy, folder)
         return {split: builder.dialogues(split) for split in builder.info.splits}
+
+
+def _check(dialogues: list[Dialogue], where: str) -> None:
+    if not any(turn.labels is not None for dialogue in dialogues for turn in dialogue.turns):
+        raise ErcError(f"{where}: there are no labelled turns.")
+    for dialogue in dialogues:
+        place = f"{where}, dialogue {dialogue.id}"
+        if not dialogue.turns:
+            raise ErcError(f"{place}: there are no turns.")
+        check_dialogue_turns(len(dialogue.turns), place)
+        check_characters(max(len(turn.text) for turn in dialogue.turns), place)
 
 
 def _dialogue(record: bytes) -> Dialogue:

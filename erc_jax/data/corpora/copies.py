@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from http.client import HTTPException
 from pathlib import Path
 
-from erc_jax.data.corpora.corpus import Corpus, Layout
+from erc_jax.data.corpora.corpus import Corpus, Layout, matching
 from erc_jax.errors import ErcError
 from erc_jax.storage import cache_folder, staged
 from erc_jax.terminal import say
@@ -23,7 +23,7 @@ class Copy:
 
     @property
     def files(self) -> list[Path]:
-        return sorted(path for pattern in self.layout.patterns for path in self.folder.glob(pattern) if path.is_file())
+        return [path for pattern in self.layout.patterns for path in matching(self.folder, pattern)]
 
 
 def find_copy(corpus: Corpus) -> Copy:
@@ -31,13 +31,15 @@ def find_copy(corpus: Corpus) -> Copy:
     folder = _own_folder(corpus) or _download(corpus)
     if copy := _copy_in(folder, corpus):
         return copy
-    missing = min((_missing(folder, layout) for layout in corpus.layouts), key=len)
+    # The layout of which most files are there is likely the one that the user means.
+    layout = max(corpus.layouts, key=lambda layout: len(layout.patterns) - len(_missing(folder, layout)))
+    missing = _missing(folder, layout)
     raise ErcError(f"{folder} lacks {', '.join(missing)}. {how_to_get(corpus)}")
 
 
 def status(corpus: Corpus) -> str:
     """Whether the corpus is at hand, in a word or two. Reads no file of the user's and downloads nothing."""
-    if isinstance(corpus.folder, Path):
+    if corpus.bundled:
         return "bundled"
     if folder := _own_folder(corpus):
         return "your copy" if _copy_in(folder, corpus) else "files missing"
@@ -54,8 +56,8 @@ def how_to_get(corpus: Corpus) -> str:
 
 
 def _own_folder(corpus: Corpus) -> Path | None:
-    if isinstance(corpus.folder, Path):
-        return corpus.folder
+    if corpus.bundled:
+        return corpus.bundled
     root = os.environ.get("ERC_CORPORA")
     folder = Path(root, corpus.folder or corpus.name).expanduser() if root else None
     return folder if folder and folder.is_dir() else None
@@ -66,7 +68,7 @@ def _copy_in(folder: Path, corpus: Corpus) -> Copy | None:
 
 
 def _missing(folder: Path, layout: Layout) -> list[str]:
-    return [pattern for pattern in layout.patterns if not any(path.is_file() for path in folder.glob(pattern))]
+    return [pattern for pattern in layout.patterns if not matching(folder, pattern)]
 
 
 def _download_folder(corpus: Corpus) -> Path:

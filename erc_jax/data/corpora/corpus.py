@@ -8,6 +8,7 @@ from pathlib import Path
 from erc_jax.data.dialogue import Dialogue, Task
 
 Splits = dict[str, list[Dialogue]]  # those of train, dev and test that the files give
+_TABLE_ENDINGS = "csv", "tsv", "txt", "xlsx"
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,31 @@ class Corpus:
     origin: str  # where a user gets it; completes "Get it ..."
     layouts: tuple[Layout, ...]  # the first whose files are all there is read
     downloads: Mapping[str, str] = field(default_factory=dict)  # from address to SHA-256
-    folder: str | Path = ""  # a name under $ERC_CORPORA, if not `name`; the whole path of a bundled corpus
+    folder: str = ""  # under $ERC_CORPORA, if it is not `name`
+    bundled: Path | None = None  # its folder, if it comes with the package
     note: str = ""
     held_out: float = 0.1  # the share of train that stands in for each missing split
+
+
+def matching(folder: Path, pattern: str) -> list[Path]:
+    """The files that a layout's pattern stands for, in order. Failing its own, a table may have another's ending."""
+    stem, _, ending = pattern.rpartition(".")
+    for tried in (ending, *_TABLE_ENDINGS) if ending in _TABLE_ENDINGS else (ending,):
+        # Hidden files are not data: macOS leaves a `._NAME` beside each file that it copies.
+        found = [path for path in folder.glob(f"{stem}.{tried}") if path.is_file() and not path.name.startswith(".")]
+        if found:
+            return sorted(found)
+    return []
 
 
 def file_a_split(read: Callable[[Path], list[Dialogue]], **files: str) -> Layout:
     """The usual layout. Ids get their split as a prefix, since most corpora count from zero in each file."""
 
     def read_all(folder: Path) -> Splits:
-        return {split: prefixed(split, read(folder / name)) for split, name in files.items()}
+        return {split: _prefixed(split, read(matching(folder, name)[0])) for split, name in files.items()}
 
     return Layout(tuple(files.values()), read_all)
 
 
-def prefixed(split: str, dialogues: list[Dialogue]) -> list[Dialogue]:
+def _prefixed(split: str, dialogues: list[Dialogue]) -> list[Dialogue]:
     return [dataclasses.replace(dialogue, id=f"{split}-{dialogue.id}") for dialogue in dialogues]

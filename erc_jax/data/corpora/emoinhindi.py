@@ -3,7 +3,7 @@
 import dataclasses
 from pathlib import Path
 
-from erc_jax.data.corpora.corpus import Corpus, Layout, Splits
+from erc_jax.data.corpora.corpus import Corpus, Layout, Splits, matching
 from erc_jax.data.corpora.rows import Row, gather, table_rows, whole_number
 from erc_jax.data.dialogue import MAX_INTENSITY, Task, Turn
 
@@ -34,7 +34,7 @@ def _listed(row: Row, column: str) -> list[str]:
 
 def _layout(pattern: str, names: tuple[str, ...]) -> Layout:
     def read(folder: Path) -> Splits:
-        rows = (row for path in sorted(folder.glob(pattern)) for row in table_rows(path, _COLUMNS))
+        rows = (row for path in matching(folder, pattern) for row in table_rows(path, _COLUMNS))
         return {"train": gather(rows, ["dialogueId"], "utterance_no", lambda row: _turn(row, names))}
 
     return Layout((pattern,), read)
@@ -64,6 +64,6 @@ SAMPLE = dataclasses.replace(
     citation="",
     origin="by installing erc-jax again",
     layouts=(_layout("*.csv", _PAPER_LABELS),),
-    folder=Path(__file__).parent / "sample",
+    bundled=Path(__file__).parent / "sample",
     note="The sample is model-written and model-labelled. It is only for trying the tool.",
 )

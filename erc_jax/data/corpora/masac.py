@@ -20,8 +20,7 @@ def _turns(dialogue: Row) -> tuple[Turn, ...]:
         [dict(zip(keys, cells, strict=True)) for cells in zip(*lists, strict=True)], dialogue.where, "turn"
     )
     return tuple(
-        Turn(row.text("utterances"), row.optional("speakers"), (row.label(row.required(keys[2]), _LABELS),))
-        for row in rows
+        Turn(row.text("utterances"), row.optional("speakers"), row.one_label(keys[2], _LABELS)) for row in rows
     )
 
 

@@ -16,7 +16,7 @@ _LABELS = "anger", "disgust", "fear", "joy", "neutral", "sadness", "surprise"
 def _turn(row: Row) -> Turn:
     # The release of 2019 holds Windows-1252 punctuation as control characters, and a few no-break spaces.
     text = fix_c1_controls(row.cells["Utterance"]).replace("\xa0", " ").strip()
-    return Turn(text, row.optional("Speaker"), (row.label(row.required("Emotion"), _LABELS),))
+    return Turn(text, row.optional("Speaker"), row.one_label("Emotion", _LABELS))
 
 
 def _read(path: Path) -> list[Dialogue]:

@@ -48,6 +48,9 @@ class Row:
             raise self.error(f"the label{shown} is not one of {', '.join(names)}")
         return label
 
+    def one_label(self, column: str, names: Sequence[str]) -> tuple[str]:
+        return (self.label(self.required(column), names),)
+
     def numbered_label(self, written: str, names: Sequence[str]) -> str:
         if (number := whole_number(written)) is None or number >= len(names):
             raise self.error(f"a label is not a number from 0 to {len(names) - 1}")
@@ -72,6 +75,17 @@ def table_rows(path: Path, columns: Sequence[str]) -> list[Row]:
     return [Row(f"{path}, row {number}", cells) for number, cells in enumerate(reader, 2)]
 
 
+def headless_rows(path: Path, columns: Sequence[str]) -> list[Row]:
+    reader = csv.DictReader(io.StringIO(read_text(path), newline=""), columns, delimiter="\t")
+    return [Row(f"{path}, row {number}", cells) for number, cells in enumerate(reader, 1)]
+
+
+def lines(text: str, where: str) -> list[Row]:
+    """The lines that are not blank, each under `line`. `str.splitlines` would also cut at characters inside turns."""
+    numbered = enumerate(io.StringIO(text, newline=None), 1)
+    return [Row(f"{where}, line {number}", {"line": line}) for number, line in numbered if line.strip()]
+
+
 def read_json(path: Path) -> Any:
     try:
         return json.loads(read_text(path))
@@ -87,7 +101,7 @@ def json_rows(value: Any, where: str, kind: str) -> list[Row]:
 
 
 def gather(rows: Iterable[Row], ids: Sequence[str], order: str, read_turn: Callable[[Row], Turn]) -> list[Dialogue]:
-    """Makes dialogues of rows that are a turn each: `ids` are the columns that name a dialogue, `order` numbers turns."""
+    """Makes dialogues of rows that are a turn each. The columns `ids` name a dialogue, and `order` numbers turns."""
     dialogues: dict[str, dict[int, Turn]] = {}
     for row in rows:
         turns = dialogues.setdefault("_".join(row.required(column) for column in ids), {})
