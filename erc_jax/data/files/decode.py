@@ -1,6 +1,8 @@
 """Bytes to text."""
 
 import math
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 import charset_normalizer
@@ -11,6 +13,7 @@ from erc_jax.errors import ErcError
 # What English, Hindi and Urdu files are saved in. With every encoding allowed, short files are often misread.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1256"]
 _MAX_CHAOS = 0.2  # the library's usual threshold
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 def decode(content: bytes, name: str) -> tuple[str, str]:
@@ -28,3 +31,8 @@ def decode(content: bytes, name: str) -> tuple[str, str]:
 def read_text(path: Path) -> str:
     check_bytes(path.stat().st_size, str(path))
     return decode(path.read_bytes(), str(path))[0]
+
+
+def lines(text: str) -> Iterator[str]:
+    """Lines with their ends. Unlike `str.splitlines`, it is lazy and does not cut at U+0085 or U+2028."""
+    return (match[0] for match in _LINE.finditer(text))

@@ -1,0 +1,103 @@
+"""Rows of cells, as CSV files and sheets hold them: finding the header, and making a Table of what is below."""
+
+import itertools
+import re
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+
+from erc_jax.data.files.names import KNOWN, plain
+from erc_jax.data.files.options import Options
+from erc_jax.data.files.table import Table, distinct
+from erc_jax.data.limits import check_file_turns
+from erc_jax.errors import ErcError
+
+Row = Sequence[str]
+HEAD = 50  # how many rows are searched for the header
+_CHUNK = 20_000
+
+
+def turn_columns(names: Iterable[str]) -> list[str]:
+    """`turn1, turn2, ...` in order, if the names hold them: EmoContext's layout, with a dialogue a row."""
+    by_key = {plain(name): name for name in names}
+    keys = list(itertools.takewhile(by_key.__contains__, (f"turn{number}" for number in itertools.count(1))))
+    return [by_key[key] for key in keys] if len(keys) > 1 else []
+
+
+def filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def known_names(row: Row) -> int:
+    return sum(plain(cell) in KNOWN for cell in row) + len(turn_columns(row))
+
+
+def find_header(head: Sequence[Row], options: Options) -> int | None:
+    """The row with a name for the text and the most usual names.
+
+    Rows above it are titles, so narrower, or set off by an empty row. Otherwise they are data, and so is this row.
+    """
+    scores: dict[int, int] = {}
+    widest_above = 0
+    for index, row in enumerate(head):
+        names_text = any(map(options.is_text, row)) or turn_columns(row)
+        if names_text and filled(row) > widest_above:
+            scores[index] = known_names(row)
+        widest_above = max(widest_above, filled(row)) if filled(row) else 0
+    return max(scores, key=scores.__getitem__, default=None)
+
+
+def no_text_column(name: str, columns: Sequence[str], options: Options) -> ErcError:
+    # In a file with no header these cells are somebody's words, which an error must not show.
+    shown = known_names(columns) > 1 or all(re.fullmatch(r"\S{0,30}", column.strip()) for column in columns)
+    listed = f" among {', '.join(repr(column[:40]) for column in columns[:30])}" if shown else " in its first rows"
+    wanted = f"column {options.roles['text'][0]!r}" if "text" in options.roles else "text column"
+    return ErcError(
+        f"{name}: found no {wanted}{listed}. Name it with --columns text=NAME, or, if there is no header, "
+        "give its number, as in --columns text=1,labels=2."
+    )
+
+
+def read_grid(name: str, rows: Iterable[Row], options: Options) -> Table:
+    rows = iter(rows)
+    head = list(itertools.islice(rows, HEAD))
+    if not any(map(filled, head)):
+        raise ErcError(f"{name} is empty.")
+    how = []
+    header: Row
+    if options.headerless:
+        start, header = 0, [str(number + 1) for number in range(max(map(len, head)))]
+        how.append("There is no header, as --columns gives numbers.")
+    elif (index := find_header(head, options)) is None:
+        raise no_text_column(name, max(head[:5], key=filled), options)
+    else:
+        start, header = index + 1, head[index]
+        if index:
+            how.append(f"The header is row {start}; the rows above it are skipped.")
+    names = distinct(header)
+    columns: list[list[str]] = [[] for _ in names]
+    numbers = array("l")
+    body = _body(name, enumerate(itertools.chain(head[start:], rows), start + 1), header, options)
+    while chunk := list(itertools.islice(body, _CHUNK)):
+        numbers.extend(number for number, _ in chunk)
+        check_file_turns(len(numbers), name)
+        for column, cells in zip(columns, zip(*(row for _, row in chunk), strict=True), strict=True):
+            column.extend(map({}.setdefault, cells, cells))  # equal cells share one string
+    kept = {key: cells for key, cell, cells in zip(names, header, columns, strict=True) if cell.strip() or any(cells)}
+    return Table(name, kept, numbers, how=how)
+
+
+def _body(name: str, rows: Iterable[tuple[int, Row]], header: Row, options: Options) -> Iterator[tuple[int, Row]]:
+    """The rows that hold data, each as wide as the header. Joining files leaves copies of the header among them."""
+    width = len(header)
+    least = max((index + 1 for index, cell in enumerate(header) if options.is_text(cell)), default=1)
+    for number, row in rows:
+        if not "".join(row).strip() or (row == header and width > 1):
+            continue
+        if len(row) != width:
+            if len(row) < least or filled(row[width:]):
+                raise ErcError(
+                    f"{name}, row {number}: has {len(row)} cell(s), but the header has {width}. "
+                    "A text that holds the separator or a line break must be in double quotes."
+                )
+            row = [*row[:width], *[""] * (width - len(row))]
+        yield number, row

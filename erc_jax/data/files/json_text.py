@@ -1,0 +1,48 @@
+"""Reading JSON and JSON Lines, whichever of the two a file turns out to be."""
+
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from erc_jax.data.files.options import Options
+from erc_jax.data.files.records import read_records
+from erc_jax.data.files.table import Table
+from erc_jax.errors import ErcError
+
+_SPACE = re.compile(r"\s*")
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+def looks_like_json(text: str) -> bool:
+    """A transcript may open with a bracket too, but then a time follows it."""
+    return bool(re.match(r'\s*(\{\s*"|\[\s*[\[{"\]])', text))
+
+
+def _documents(name: str, text: str) -> Iterator[tuple[int, Any]]:
+    """Each JSON value in the text, with the line on which it starts."""
+    decoder = json.JSONDecoder()
+    line, counted, end = 1, 0, 0
+    while (space := _SPACE.match(text, end)) and (start := space.end()) < len(text):
+        line += len(_LINE_END.findall(text, counted, start))
+        counted = start
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            # In JSON Lines, a line that is cut off is noticed only on the next.
+            fault = start + len(text[start : error.pos].rstrip()) if line > 1 else error.pos
+            line += len(_LINE_END.findall(text, start, fault))
+            cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
+            raise ErcError(f"{name}, line {line}: not valid JSON ({cause}). It may be cut off.") from None
+        except (RecursionError, ValueError):
+            raise ErcError(f"{name}, line {line}: nested too deeply, or holds too long a number.") from None
+        yield line, value
+
+
+def read_json(name: str, text: str, options: Options) -> Table:
+    documents = _documents(name, text)
+    first, second = next(documents), next(documents, None)
+    if second is None and isinstance(first[1], list):
+        return read_records(name, enumerate(first[1], 1), "item", options)
+    return read_records(name, itertools.chain(filter(None, (first, second)), documents), "line", options)

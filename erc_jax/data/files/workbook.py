@@ -1,0 +1,59 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import itertools
+import zipfile
+from collections.abc import Iterator
+
+import fastexcel
+
+from erc_jax.data.files.grid import HEAD, Row, filled, find_header, known_names, read_grid
+from erc_jax.data.files.names import split_named
+from erc_jax.data.files.options import Options
+from erc_jax.data.files.table import Table
+from erc_jax.data.limits import check_bytes
+from erc_jax.errors import ErcError
+
+
+def read_workbook(name: str, content: bytes, options: Options) -> list[Table]:
+    """The one sheet that holds turns, or several if they are named after splits."""
+    try:
+        if zipfile.is_zipfile(io.BytesIO(content)):
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                check_bytes(sum(member.file_size for member in archive.infolist()), f"{name}, unpacked")
+        book = fastexcel.read_excel(content)
+        sheets = _choose(name, book, options)
+        tables = [read_grid(f"{name}, sheet {sheet!r}", _rows(book, sheet), options) for sheet in sheets]
+    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+        raise ErcError(f"{name}: not a workbook that can be read. It may be damaged, or have a password.") from None
+    for sheet, table in zip(sheets, tables, strict=True):
+        table.how.insert(0, f"Read sheet {sheet!r}, of {len(book.sheet_names)} in the workbook.")
+        table.split = split_named(sheet) if len(sheets) > 1 else None
+    return tables
+
+
+def _rows(book: fastexcel.ExcelReader, sheet: str) -> Iterator[Row]:
+    # With skip_rows=0, empty rows at the top are kept, so that rows are numbered as Excel numbers them.
+    cells = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    return cells.fill_null("").iter_rows()
+
+
+def _choose(name: str, book: fastexcel.ExcelReader, options: Options) -> list[str]:
+    sheets = book.sheet_names
+    if options.sheet is not None:
+        named = [sheet for sheet in sheets if sheet.strip().casefold() == options.sheet.casefold()]
+        if not named:
+            raise ErcError(f"{name}: has no sheet {options.sheet!r}. Its sheets are {', '.join(map(repr, sheets))}.")
+        return named[:1]
+    if len(sheets) == 1:
+        return sheets
+    heads = {sheet: list(itertools.islice(_rows(book, sheet), HEAD)) for sheet in sheets}
+    used = [sheet for sheet, head in heads.items() if any(map(filled, head))]
+    headers = {sheet: find_header(heads[sheet], options) for sheet in used}
+    scores = {sheet: known_names(heads[sheet][index]) for sheet, index in headers.items() if index is not None}
+    # A sheet of notes may have a cell that says "Comments", but no second usual name beside it.
+    found = [sheet for sheet in scores if scores[sheet] > 1] or list(scores) or used or sheets[:1]
+    if len(found) > 1 and not all(map(split_named, found)):
+        listed = ", ".join(map(repr, found))
+        raise ErcError(f"{name}: the turns may be in any of the sheets {listed}. Choose with --columns sheet=NAME.")
+    return found
