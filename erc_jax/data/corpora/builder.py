@@ -30,7 +30,7 @@ class _LocalInfo(tfds.core.DatasetInfo):
         """TFDS would ask its bucket on Google Cloud about the corpus."""
 
 
-class CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+class CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):  # type: ignore[call-arg]
     """The shared base. An example is a dialogue: its id, and its turns as JSON: [text, speaker, labels, intensity].
 
     One string, unlike nested features, tells an unlabelled turn from one with no emotion, and is quick to read.

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path, PurePosixPath
 
 from erc_jax.data.corpora.corpus import Corpus, Layout, Splits
-from erc_jax.data.corpora.rows import Row, lines
+from erc_jax.data.corpora.rows import Row, line_rows
 from erc_jax.data.dialogue import Dialogue, Task, Turn
 from erc_jax.data.files.decode import decode, read_text
 from erc_jax.data.limits import check_bytes
@@ -61,11 +61,11 @@ def _zipped_lines(path: Path, *names: str) -> list[Row]:
                 where, content = f"{where}/{name}", archive.read(member)
         except (zipfile.BadZipFile, zlib.error, EOFError) as error:
             raise ErcError(f"{where}: this zip is damaged ({error}). Get it again.") from error
-    return lines(decode(content, where)[0], where)
+    return line_rows(decode(content, where)[0], where)
 
 
 def _unpacked_lines(folder: Path, part: str, name: str) -> list[Row]:
-    return lines(read_text(folder / part / name), str(folder / part / name))
+    return line_rows(read_text(folder / part / name), str(folder / part / name))
 
 
 DAILYDIALOG = Corpus(

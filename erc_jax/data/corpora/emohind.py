@@ -4,13 +4,12 @@ import dataclasses
 from pathlib import Path
 
 from erc_jax.data.corpora.corpus import Corpus, file_a_split
-from erc_jax.data.corpora.goemotions import GOEMOTIONS, numbered_turn
-from erc_jax.data.corpora.rows import singles, table_rows
+from erc_jax.data.corpora.goemotions import GOEMOTIONS, read_numbered
 from erc_jax.data.dialogue import Dialogue
 
 
 def _read(path: Path) -> list[Dialogue]:
-    return singles(map(numbered_turn, table_rows(path, ["labels", "text"])))
+    return read_numbered(path, "text", "labels")
 
 
 EMOHIND = Corpus(

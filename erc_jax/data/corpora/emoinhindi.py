@@ -1,6 +1,7 @@
 """EmoInHindi, and the bundled sample in its layout."""
 
 import dataclasses
+import re
 from pathlib import Path
 
 from erc_jax.data.corpora.corpus import Corpus, Layout, Splits, matching
@@ -11,7 +12,7 @@ _PAPER_LABELS = (
     *("anger", "annoyed", "anticipation", "apprehensive", "compassion", "confident", "disgusted", "fear"),
     *("grateful", "guilty", "hopeful", "impressed", "joy", "neutral", "sad", "surprised"),
 )
-_COLUMNS = "dialogueId", "utterance_no", "authorRole", "utterance", "emotions", "emoIntensity"
+_COLUMNS = "utterance", "dialogueId", "utterance_no", "authorRole", "emotions", "emoIntensity"
 
 
 def _turn(row: Row, names: tuple[str, ...]) -> Turn:
@@ -29,7 +30,9 @@ def _turn(row: Row, names: tuple[str, ...]) -> Turn:
 
 
 def _listed(row: Row, column: str) -> list[str]:
-    return [item for item in row.text(column).split(",") if item.strip()]
+    """Reads `sad,anger`, and `['sad', 'anger']` as a data frame saves it."""
+    items = (item.strip("[]'\" ") for item in re.split("[,;|]", row.text(column)))
+    return [item for item in items if item]
 
 
 def _layout(pattern: str, names: tuple[str, ...]) -> Layout:

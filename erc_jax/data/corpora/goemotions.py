@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from erc_jax.data.corpora.corpus import Corpus, file_a_split
-from erc_jax.data.corpora.rows import Row, headless_rows, singles
+from erc_jax.data.corpora.rows import Row, singles, table_rows
 from erc_jax.data.dialogue import Dialogue, Task, Turn
 
 _ADDRESS = "https://github.com/google-research/google-research/raw/master/goemotions/data"
@@ -14,15 +14,18 @@ _NUMBERED = (
 )
 
 
-def numbered_turn(row: Row) -> Turn:
-    """Reads labels written `8,20`, as here, or `[ 8 20]`, as in EmoHinD."""
-    numbers = row.required("labels").strip("[]").replace(",", " ").split()
-    labels = dict.fromkeys(row.numbered_label(number, _NUMBERED) for number in numbers)
-    return Turn(row.text("text"), labels=tuple(labels))
+def read_numbered(path: Path, text: str, labels: str) -> list[Dialogue]:
+    """Reads single texts whose labels are written `8,20`, as here, or `[ 8 20]`, as in EmoHinD."""
+
+    def turn(row: Row) -> Turn:
+        numbers = row.required(labels).strip("[]").replace(",", " ").split()
+        return Turn(row.text(text), labels=tuple(dict.fromkeys(row.numbered_label(n, _NUMBERED) for n in numbers)))
+
+    return singles(map(turn, table_rows(path, [text, labels])))
 
 
 def _read(path: Path) -> list[Dialogue]:
-    return singles(map(numbered_turn, headless_rows(path, ["text", "labels", "id"])))
+    return read_numbered(path, "1", "2")
 
 
 GOEMOTIONS = Corpus(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from erc_jax.data.corpora.corpus import Corpus, Layout, Splits, matching
 from erc_jax.data.corpora.dialogue_json import dialogue_json
-from erc_jax.data.corpora.rows import Row, lines
+from erc_jax.data.corpora.rows import Row, line_rows
 from erc_jax.data.dialogue import Dialogue, Task, Turn
 from erc_jax.data.files.decode import read_text
 from erc_jax.errors import ErcError
@@ -28,7 +28,7 @@ def _labels(row: Row, column: str) -> tuple[str, ...] | None:
 
 
 def _matches(path: Path, pattern: re.Pattern[str]) -> list[Row]:
-    found = [(line.where, pattern.match(line.text("line"))) for line in lines(read_text(path), str(path))]
+    found = [(line.where, pattern.match(line.text("line"))) for line in line_rows(read_text(path), str(path))]
     if not any(match for _, match in found):
         raise ErcError(f"{path}: no line is in IEMOCAP's form, with an id such as Ses01F_impro01_F000.")
     return [Row(where, match.groupdict()) for where, match in found if match]

@@ -13,10 +13,14 @@ DATA_ADDRESS = "https://raw.githubusercontent.com/declare-lab/MELD/2d2011b409d3c
 _LABELS = "anger", "disgust", "fear", "joy", "neutral", "sadness", "surprise"
 
 
+def _mended(cell: str) -> str:
+    """The release of 2019 holds Windows-1252 punctuation as control characters, and a few no-break spaces."""
+    return fix_c1_controls(cell).replace("\xa0", " ").strip()  # last, since the control for an ellipsis is a space
+
+
 def _turn(row: Row) -> Turn:
-    # The release of 2019 holds Windows-1252 punctuation as control characters, and a few no-break spaces.
-    text = fix_c1_controls(row.cells["Utterance"]).replace("\xa0", " ").strip()
-    return Turn(text, row.optional("Speaker"), row.one_label("Emotion", _LABELS))
+    text, speaker = _mended(row.cells["Utterance"]), _mended(row.cells["Speaker"])
+    return Turn(text, speaker or None, row.one_label("Emotion", _LABELS))
 
 
 def _read(path: Path) -> list[Dialogue]:

@@ -1,16 +1,21 @@
 """The rows of a corpus' file, each of which can say where it stands when something is wrong with it."""
 
-import csv
-import io
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from erc_jax.data.dialogue import Dialogue, Turn
-from erc_jax.data.files.decode import read_text
+from erc_jax.data.files.decode import lines, read_text
+from erc_jax.data.files.names import plain
+from erc_jax.data.files.options import Options
+from erc_jax.data.files.reader import read_tables
+from erc_jax.data.files.table import as_name
 from erc_jax.errors import ErcError
+
+_ADVICE_ON_COLUMNS = re.compile(r" [^.]*--columns.*")  # that option is for users' own files, not for corpora
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,27 +68,33 @@ class Row:
 
 
 def whole_number(written: str) -> int | None:
-    """Also reads `3.0`, as data frames save a column with gaps."""
-    digits = written.strip().removesuffix(".0")
+    digits = as_name(written)
     return int(digits) if digits.isdecimal() and len(digits) < 20 else None
 
 
 def table_rows(path: Path, columns: Sequence[str]) -> list[Row]:
-    reader = csv.DictReader(io.StringIO(read_text(path), newline=""))
-    if missing := [column for column in columns if column not in (reader.fieldnames or ())]:
-        raise ErcError(f"{path} lacks the columns {', '.join(missing)}.")
-    return [Row(f"{path}, row {number}", cells) for number, cells in enumerate(reader, 2)]
+    """The named columns of a table, however it was saved. The first holds text. With no header, they are numbers."""
+    try:
+        table, *others = read_tables(path, Options({"text": (columns[0],)}))
+    except ErcError as error:
+        raise ErcError(_ADVICE_ON_COLUMNS.sub("", str(error))) from None
+    if others:
+        raise ErcError(f"{path}: a corpus' file must hold one table, but this has several sheets of turns.")
+    cells = []
+    for column in columns:
+        found = [values for name, values in table.columns.items() if plain(name) == plain(column)]
+        if len(found) != 1:
+            raise ErcError(f"{table.name}: has {'more than one' if found else 'no'} column {column!r}.")
+        cells += found
+    rows = enumerate(zip(*cells, strict=True))
+    return [Row(table.where(index), dict(zip(columns, row, strict=True))) for index, row in rows]
 
 
-def headless_rows(path: Path, columns: Sequence[str]) -> list[Row]:
-    reader = csv.DictReader(io.StringIO(read_text(path), newline=""), columns, delimiter="\t")
-    return [Row(f"{path}, row {number}", cells) for number, cells in enumerate(reader, 1)]
-
-
-def lines(text: str, where: str) -> list[Row]:
-    """The lines that are not blank, each under `line`. `str.splitlines` would also cut at characters inside turns."""
-    numbered = enumerate(io.StringIO(text, newline=None), 1)
-    return [Row(f"{where}, line {number}", {"line": line}) for number, line in numbered if line.strip()]
+def line_rows(text: str, where: str) -> list[Row]:
+    """The lines that are not blank, each under `line`."""
+    return [
+        Row(f"{where}, line {number}", {"line": line}) for number, line in enumerate(lines(text), 1) if line.strip()
+    ]
 
 
 def read_json(path: Path) -> Any:
@@ -91,6 +102,8 @@ def read_json(path: Path) -> Any:
         return json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise ErcError(f"{path}, line {error.lineno}, column {error.colno}: this is not JSON ({error.msg}).") from None
+    except RecursionError:
+        raise ErcError(f"{path}: this JSON is nested too deeply.") from None
 
 
 def json_rows(value: Any, where: str, kind: str) -> list[Row]:
@@ -104,7 +117,7 @@ def gather(rows: Iterable[Row], ids: Sequence[str], order: str, read_turn: Calla
     """Makes dialogues of rows that are a turn each. The columns `ids` name a dialogue, and `order` numbers turns."""
     dialogues: dict[str, dict[int, Turn]] = {}
     for row in rows:
-        turns = dialogues.setdefault("_".join(row.required(column) for column in ids), {})
+        turns = dialogues.setdefault("_".join(as_name(row.required(column)) for column in ids), {})
         if (number := row.number(order)) in turns:
             raise row.error(f"its dialogue already has a turn with {order} {number}")
         turns[number] = read_turn(row)
