@@ -13,7 +13,8 @@ MAX_CHARACTERS = 300  # in one piece; even at a token a character that fits the 
 
 _KEPT = regex.compile(
     r"""(
-      (?=[\p{Extended_Pictographic}\p{Regional_Indicator}\p{Emoji_Modifier}]|[0-9#*]\ufe0f?\u20e3) \X   # an emoji
+      (?=[\p{Extended_Pictographic}\p{Emoji_Modifier}] | [0-9#*]\ufe0f?\u20e3) \X                       # an emoji
+    | \p{Regional_Indicator}++                                          # flags; \X is quadratic on a long run of them
     | (?<!\w) (?:https?://|www\.) \S* [^\s.,;:!?)"']                                                    # a link
     | (?<![\w.+-]) [\w.+-]++ @ [\w-]++ (?:\.[\w-]++)+                                                   # an address
     | (?: >?[:;]'?-?(?:\)+|\(+|[DPpO/|*]) | (?<!\w)(?:</?3+|[xX]D+|=[()]+|\^_*\^|-_+-|T_T) ) (?!\w)     # an emoticon
@@ -42,7 +43,7 @@ def _sentence_pieces(sentence: str, shorthand: Mapping[str, str]) -> Iterator[Pi
     words = " ".join(expand(" ".join(parts[first::2]), shorthand).split())
     last = max((place for place in range(first, len(parts), 2) if parts[place].strip()), default=first)
     yield Piece("".join(parts[:first]).strip(), False)
-    for line in textwrap.wrap(words, MAX_CHARACTERS) if len(words) > MAX_CHARACTERS else [words]:
+    for line in textwrap.wrap(words, MAX_CHARACTERS, break_on_hyphens=False):
         yield Piece(line, bool(_LETTER.search(line)))
     for kept in [*parts[first + 1 : last : 2], "".join(parts[last + 1 :]).strip()]:
         yield Piece(kept, False)
