@@ -16,7 +16,7 @@ def corpora(
     from erc_jax.terminal import printable, results, say
 
     if name is None:
-        table = Table("Corpus", "Language", "Labels", "Headline metric", "Files", box=None, pad_edge=False)
+        table = Table("Corpus", "Lang.", "Labels", "Headline metric", "Files", box=None, pad_edge=False)
         for corpus in CORPORA.values():
             table.add_row(corpus.name, corpus.language, str(len(corpus.task.labels)), corpus.headline, status(corpus))
         results.print(table)

@@ -45,7 +45,7 @@ def status(corpus: Corpus) -> str:
         return "your copy" if _copy_in(folder, corpus) else "files missing"
     if corpus.downloads:
         return "downloaded" if _copy_in(_download_folder(corpus), corpus) else "will download"
-    return "needs your copy"
+    return "needs a copy"
 
 
 def how_to_get(corpus: Corpus) -> str:

@@ -3,17 +3,18 @@
 import dataclasses
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatch
 from pathlib import Path
 
 from erc_jax.data.dialogue import Dialogue, Task
 
 Splits = dict[str, list[Dialogue]]  # those of train, dev and test that the files give
-_TABLE_ENDINGS = "csv", "tsv", "txt", "xlsx"
+_TABLE_ENDINGS = ".csv", ".tsv", ".txt", ".xlsx"
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The files of a copy, as glob patterns under its folder, and how to read that folder."""
+    """The files of a copy, as paths under its folder whose names may hold `*`, and how to read that folder."""
 
     patterns: tuple[str, ...]
     read: Callable[[Path], Splits]
@@ -38,13 +39,13 @@ class Corpus:
 
 
 def matching(folder: Path, pattern: str) -> list[Path]:
-    """The files that a layout's pattern stands for, in order. Failing its own, a table may have another's ending."""
-    stem, _, ending = pattern.rpartition(".")
-    for tried in (ending, *_TABLE_ENDINGS) if ending in _TABLE_ENDINGS else (ending,):
-        # Hidden files are not data: macOS leaves a `._NAME` beside each file that it copies.
-        found = [path for path in folder.glob(f"{stem}.{tried}") if path.is_file() and not path.name.startswith(".")]
-        if found:
-            return sorted(found)
+    """The files that a pattern stands for, in order, in any letter case. A table may also have another's ending."""
+    wanted = folder / pattern
+    # Hidden files are not data: macOS leaves a `._NAME` beside each file that it copies.
+    files = sorted(path for path in wanted.parent.glob("[!.]*") if path.is_file())
+    for ending in (wanted.suffix, *_TABLE_ENDINGS) if wanted.suffix in _TABLE_ENDINGS else (wanted.suffix,):
+        if found := [path for path in files if fnmatch(path.name.lower(), wanted.stem.lower() + ending)]:
+            return found
     return []
 
 

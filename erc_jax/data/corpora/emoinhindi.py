@@ -26,7 +26,8 @@ def _turn(row: Row, names: tuple[str, ...]) -> Turn:
         if level is None or not lowest <= level <= MAX_INTENSITY:
             raise row.error(f"the intensity of {label} is not a whole number from {lowest} to {MAX_INTENSITY}")
         intensity[label] = 0 if label == "neutral" else max(level, intensity.get(label, 0))  # a label can repeat
-    return Turn(row.text("utterance"), row.optional("authorRole"), tuple(intensity) or None, intensity or None)
+    role = row.text("authorRole").lower() or None
+    return Turn(row.text("utterance"), role, tuple(intensity) or None, intensity or None)
 
 
 def _listed(row: Row, column: str) -> list[str]:

@@ -55,8 +55,14 @@ def test_an_edit_that_keeps_size_and_time_is_seen(meld):
     assert load_corpus("meld").train[1].turns[0].text == "Pea?"
 
 
-@pytest.mark.parametrize("pattern", ["*train.array_record*", "dataset_info.json", "*.sha256"])
-@pytest.mark.parametrize("damage", [Path.unlink, lambda path: path.write_bytes(path.read_bytes()[:50])])
+def cut(path):
+    path.write_bytes(path.read_bytes()[:50])
+
+
+@pytest.mark.parametrize(
+    ("pattern", "damage"),
+    [("*train.array_record*", cut), ("*dev.array_record*", Path.unlink), ("dataset_info.json", cut), ("*.sha256", cut)],
+)
 def test_a_damaged_cache_is_rebuilt(meld, tmp_path, pattern, damage):
     first = load_corpus("meld")
     damage(next((tmp_path / "cache").rglob(pattern)))

@@ -13,8 +13,9 @@ def test_the_list_says_which_are_at_hand(put, tiny_meld, capsys):
     command()
     rows = [re.split(r"\s{2,}", line.strip()) for line in capsys.readouterr().out.splitlines()[1:]]
     files = {row[0]: row[-1] for row in rows}
+    assert [row[3] for row in rows] == [corpus.headline for corpus in CORPORA.values()]
     assert list(files) == list(CORPORA)
-    expected = {"sample": "bundled", "meld": "your copy", "masac": "will download", "iemocap": "needs your copy"}
+    expected = {"sample": "bundled", "meld": "your copy", "masac": "will download", "iemocap": "needs a copy"}
     assert expected.items() <= files.items()
 
 

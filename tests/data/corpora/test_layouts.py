@@ -152,7 +152,7 @@ def test_emocontext_has_no_quoting(put):
 def test_cutec_holds_out_a_fifth_of_train(put):
     rows = "id\tturn1\tturn2\tturn3\tlabel\n" + "".join(f"{n}\tسلام\tجی\tبہت خوب\tHappy\n" for n in range(10))
     put("cutec/train.txt", rows)
-    put("cutec/test.tsv", rows)
+    put("cutec/Test.TSV", rows)
     data = load_corpus("cutec")
     assert [len(data.train), len(data.dev), len(data.test)] == [8, 2, 10]
     assert data.dev[0].turns[2] == Turn("بہت خوب", "A", ("happy",))
