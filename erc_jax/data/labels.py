@@ -6,11 +6,9 @@ from erc_jax.data.dialogue import Dialogue, Task
 from erc_jax.data.limits import MAX_LABELS, check_limit
 from erc_jax.errors import ErcError
 
-# In order of trust: data may have both "neutral" and "other", and then the second is some other emotion.
-NEUTRAL = (
-    *("neutral", "neu", "no emotion", "no_emotion", "no-emotion", "noemo", "none", "तटस्थ", "غیر جانبدار"),
-    *("others", "other"),
-)
+NO_EMOTION = "neutral", "neu", "no emotion", "no_emotion", "no-emotion", "noemo", "none", "तटस्थ", "غیر جانبدار"
+# In order of trust: beside "neutral", "other" means some other emotion.
+_NEUTRAL = *NO_EMOTION, "others", "other"
 
 
 def infer_task(name: str, train: Iterable[Dialogue], others: Iterable[Dialogue] = ()) -> Task | None:
@@ -29,7 +27,7 @@ def infer_task(name: str, train: Iterable[Dialogue], others: Iterable[Dialogue] 
     found.update(turn.labels for dialogue in others for turn in dialogue.turns if turn.labels is not None)
     # Numbers in their own order, so that 2 comes before 10.
     ordered = sorted(labels, key=lambda label: (int(label) if label.isdecimal() else -1, label))
-    neutral = next((label for label in NEUTRAL if label in labels), None)
+    neutral = next((label for label in _NEUTRAL if label in labels), None)
     return Task(tuple(ordered), any(len(each) != 1 for each in found), intensity, neutral)
 
 

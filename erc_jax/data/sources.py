@@ -56,7 +56,7 @@ def load_splits(data: object, columns: str | None = None) -> Loaded:
     splits: dict[str, Sequence[Dialogue]] = {key: found[key] for key in ("all", "train", "dev", "test") if key in found}
     everything = list(itertools.chain(*splits.values()))
     task = infer_task(_called(data), splits.get("train", everything), everything)
-    return Loaded(splits, task, how, ratings or None, task and headline_for(task))
+    return Loaded(splits, task, how, ratings or None, headline_for(task) if task else None)
 
 
 def load_dataset(data: object, columns: str | None = None) -> Dataset:
@@ -66,8 +66,8 @@ def load_dataset(data: object, columns: str | None = None) -> Dataset:
     loaded, where = load_splits(data, columns), _called(data)
     if not loaded.splits.keys() & {"train", "all"}:
         raise ErcError(f"{where}: has no train split, only {' and '.join(loaded.splits)}.")
+    how = " ".join(loaded.how)
     if loaded.task is None:
-        how = " ".join(loaded.how)
         raise ErcError(f"{where}: found no labels to train on. Name their column with --columns labels=NAME. {how}")
     if len(loaded.task.labels) < 2 and not loaded.task.multi_label:
         raise ErcError(f"{where}: every labelled turn is {loaded.task.labels[0]!r}. Training needs two labels or more.")
@@ -78,7 +78,10 @@ def load_dataset(data: object, columns: str | None = None) -> Dataset:
     }
     for split, dialogues in given.items():
         check_labels(dialogues, loaded.task, f"{where}, {split}", "the train split")
-    train, dev, test = complete_splits(given["train"], given.get("dev"), given.get("test"))
+    try:
+        train, dev, test = complete_splits(given["train"], given.get("dev"), given.get("test"))
+    except ErcError as error:  # often because all the rows were read as one dialogue
+        raise ErcError(f"{where}: {error} {how}") from None
     unscored = [split for split, dialogues in given.items() if not dialogues]
     note = " ".join(f"The {split} data has no labels, so a part of train stands in for it." for split in unscored)
     return Dataset(_short_name(data), loaded.task, train, dev, test, headline_for(loaded.task), note)

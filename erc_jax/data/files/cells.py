@@ -62,6 +62,8 @@ def labels_of(cell: object) -> tuple[tuple[str, int | None], ...] | None:
     if _is_missing(cell):
         return None
     items = [label_name(item) for item in _items(cell) if not _is_missing(item)]
+    if len(items) > 2 and set(items) <= {"0", "1"}:
+        raise ErcError("this is a list of 0s and 1s, which names no label. Give the labels' names, or a column each.")
     matches = [(item, _WITH_LEVEL.fullmatch(item)) for item in items]
     return tuple((match[1], _level(match[2] or match[3])) if match else (item, None) for item, match in matches)
 

@@ -49,7 +49,7 @@ def _separator(text: str, options: Options) -> str:
 def _is_unquoted(text: str, header: Row) -> bool:
     """Many programs write tabs between texts and quote nothing, so a text may open a quote and never close it."""
     if turn_columns(header):
-        return True
+        return f'"{turn_columns(header)[0]}"\t' not in text[:1000]  # unless even the header is quoted
     if len({line.count("\t") for line in lines(text) if line.strip()}) > 1:
         return False
     with contextlib.suppress(csv.Error):
@@ -61,10 +61,10 @@ def _is_unquoted(text: str, header: Row) -> bool:
 
 
 def _rows(name: str, source: Iterable[str], separator: str, quoted: bool) -> Iterator[Row]:
-    quoting = csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+    quote = '"' if quoted else None
     done = 0
     try:
-        for row in csv.reader(source, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True):
+        for row in csv.reader(source, delimiter=separator, quotechar=quote, skipinitialspace=True, strict=True):
             done += 1
             yield row
     except csv.Error as error:

@@ -17,7 +17,7 @@ def is_frame(value: object) -> bool:
 
 def read_frame(name: str, frame: Any, options: Options) -> Table:
     check_file_turns(len(frame), name)
-    rows = frame.fill_nan(None).iter_rows(named=True) if hasattr(frame, "iter_rows") else _pandas_rows(frame)
+    rows = frame.iter_rows(named=True) if hasattr(frame, "iter_rows") else _pandas_rows(frame)
     return read_records(name, enumerate(rows, 1), "row", options)
 
 

@@ -14,6 +14,7 @@ from erc_jax.errors import ErcError
 Row = Sequence[str]
 HEAD = 50  # how many rows are searched for the header
 _CHUNK = 20_000
+_TOTALS = "total", "totals", "grandtotal", "sum"
 
 
 def turn_columns(names: Iterable[str]) -> list[str]:
@@ -87,9 +88,11 @@ def read_grid(name: str, rows: Iterable[Row], options: Options) -> Table:
 
 
 def _body(name: str, rows: Iterable[tuple[int, Row]], header: Row, options: Options) -> Iterator[tuple[int, Row]]:
-    """The rows that hold data, each as wide as the header. Joining files leaves copies of the header among them."""
+    """The rows that hold data, each as wide as the header: no empty rows, totals, or headers of joined files."""
     width = len(header)
-    least = max((index + 1 for index, cell in enumerate(header) if options.is_text(cell)), default=1)
+    turns = turn_columns(header)
+    texts = [index for index, cell in enumerate(header) if options.is_text(cell) or cell in turns]
+    least = max(texts, default=0) + 1
     for number, row in rows:
         if not "".join(row).strip() or (row == header and width > 1):
             continue
@@ -100,4 +103,5 @@ def _body(name: str, rows: Iterable[tuple[int, Row]], header: Row, options: Opti
                     "A text that holds the separator or a line break must be in double quotes."
                 )
             row = [*row[:width], *[""] * (width - len(row))]
-        yield number, row
+        if row[least - 1].strip() or plain(row[0]) not in _TOTALS:
+            yield number, row

@@ -31,10 +31,12 @@ def _documents(name: str, text: str) -> Iterator[tuple[int, Any]]:
             value, end = decoder.raw_decode(text, start)
         except json.JSONDecodeError as error:
             # In JSON Lines, a line that is cut off is noticed only on the next.
-            fault = start + len(text[start : error.pos].rstrip()) if line > 1 else error.pos
-            line += len(_LINE_END.findall(text, start, fault))
+            *above, last = _LINE_END.split(text[start : error.pos].rstrip())
             cause = error.msg.removesuffix(" at").removesuffix(" starting").lower()
-            raise ErcError(f"{name}, line {line}: not valid JSON ({cause}). It may be cut off.") from None
+            raise ErcError(
+                f"{name}, line {line + len(above)}, character {len(last) + 1}: not valid JSON ({cause}). "
+                "It may be cut off, or have a comment or a comma too many."
+            ) from None
         except (RecursionError, ValueError):
             raise ErcError(f"{name}, line {line}: nested too deeply, or holds too long a number.") from None
         yield line, value

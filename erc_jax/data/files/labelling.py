@@ -9,7 +9,7 @@ from erc_jax.data.files.cells import flag_of, intensities_of, is_flag, label_nam
 from erc_jax.data.files.layout import Layout
 from erc_jax.data.files.roles import label_of
 from erc_jax.data.files.table import Table
-from erc_jax.data.labels import NEUTRAL
+from erc_jax.data.labels import NO_EMOTION
 from erc_jax.errors import ErcError
 
 Ratings = list[list[tuple[str, ...]]]  # for each turn that several raters labelled, what each of them said
@@ -58,8 +58,11 @@ def majority(votes: Iterable[Labelling]) -> Labelling:
 
 
 def _from_flags(table: Table, names: Sequence[str]) -> list[Labelling]:
-    labels = [label_name(label_of(name)) for name in names]
-    columns = [table.parse(name, flag_of) for name in names]
+    by_label = {label_name(label_of(name)): name for name in names}
+    if len(by_label) < len(names):
+        raise ErcError(f"{table.name}: two of the columns {', '.join(map(repr, names))} are for the same label.")
+    labels = sorted(by_label)
+    columns = [table.parse(by_label[label], flag_of) for label in labels]
     graded = any((level or 0) > 1 for column in columns for level in set(column))
     table.how.append(f"Each label has a column, which holds {'its intensity' if graded else 'yes or no'}.")
     known: dict[tuple[int | None, ...], Labelling] = {(None,) * len(names): Labelling()}
@@ -67,7 +70,7 @@ def _from_flags(table: Table, names: Sequence[str]) -> list[Labelling]:
     for levels in zip(*columns, strict=True):
         if levels not in known:
             held = {
-                label: 0 if label in NEUTRAL else level for label, level in zip(labels, levels, strict=True) if level
+                label: 0 if label in NO_EMOTION else level for label, level in zip(labels, levels, strict=True) if level
             }
             known[levels] = Labelling(tuple(held), held if graded else None)
         found.append(known[levels])
@@ -104,7 +107,7 @@ def _join(
         return Labelling(labels)
     highest: dict[str, int] = {}
     for label, level in pairs:
-        if level is None and label not in NEUTRAL:
+        if level is None and label not in NO_EMOTION:
             raise ErcError(f"{where}: some labels have an intensity and some have none. Give one for each label.")
-        highest[label] = 0 if label in NEUTRAL else max(level or 0, highest.get(label, 0))
+        highest[label] = 0 if label in NO_EMOTION else max(level or 0, highest.get(label, 0))
     return Labelling(labels, highest)

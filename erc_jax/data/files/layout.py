@@ -1,7 +1,6 @@
 """Which rows make which dialogue, and in what order."""
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -10,12 +9,12 @@ from erc_jax.data import limits
 from erc_jax.data.dialogue import Dialogue, Turn
 from erc_jax.data.files.cells import speaker_of, text_of
 from erc_jax.data.files.options import Options
+from erc_jax.data.files.order import Groups, order_by_number, order_by_time, turn_number
 from erc_jax.data.files.roles import Roles, describe, find_roles
 from erc_jax.data.files.table import Table, as_name, as_text
-from erc_jax.data.files.times import DAY, seconds
 from erc_jax.errors import ErcError
 
-Groups = list[list[int]]  # each dialogue's rows
+_CROWD = 50  # with more speakers than this and no ids, the rows are separate posts and not one conversation
 
 
 @dataclass
@@ -45,7 +44,7 @@ def lay_out(table: Table, options: Options, *, labelled: bool) -> Layout:
     if empty := texts.count(""):
         table.how.append(f"{empty:,} turn(s) have no text; the first is at {table.where(texts.index(''))}.")
     speakers = table.parse(roles["speaker"][0], speaker_of) if "speaker" in roles else [None] * size
-    numbers = table.parse(roles["turn"][0], _turn_number) if "turn" in roles else None
+    numbers = table.parse(roles["turn"][0], turn_number) if "turn" in roles else None
 
     ids = _ids(table, roles["dialogue"]) if "dialogue" in roles else None
     keys, ids = _keys(table, roles, options, ids, numbers, texts)
@@ -61,20 +60,12 @@ def lay_out(table: Table, options: Options, *, labelled: bool) -> Layout:
     advice = "Name the column of dialogue ids with --columns dialogue=NAME; dialogue=none makes each row its own."
     limits.check_dialogue_turns(len(rows), table.where(rows[0]), advice)
     if numbers:
-        _order_by_number(layout, numbers)
+        order_by_number(table, groups, numbers, speakers)
     elif "time" in roles and len(rows) > 1:
-        _order_by_time(layout, options.day_first)
+        layout.groups = order_by_time(table, groups, roles["time"], options.day_first)
     elif len(rows) > 1:
         table.how.append("Turns are in the order in which they stand.")
     return layout
-
-
-def _turn_number(cell: object) -> float:
-    match = re.fullmatch(r"[^\W\d]*?[ #]?(\d+(?:\.\d+)?(?:[eE]\+?\d+)?)|[^\W\d]+-(\d+)|(-\d+)", as_name(cell))
-    if not match:
-        raise ErcError("a turn's number is missing or is no number. To do without them, use --columns turn=none.")
-    text = match[1] or match[2] or match[3]
-    return int(text) if text.isdecimal() else float(text)
 
 
 def _ids(table: Table, names: Sequence[str]) -> list[str]:
@@ -87,7 +78,9 @@ def _ids(table: Table, names: Sequence[str]) -> list[str]:
     if not ids[0] or len(set(given)) < len(given):
         raise ErcError(f"{table.where(ids.index(''))}: the dialogue id, in column {names[0]!r}, is missing.")
     table.how.append("A row with no dialogue id belongs to the dialogue above it.")
-    return list(itertools.accumulate(ids, lambda above, name: name or above))
+    for row in range(1, len(ids)):
+        ids[row] = ids[row] or ids[row - 1]
+    return ids
 
 
 def _keys(
@@ -101,7 +94,8 @@ def _keys(
         return (texts if "rater" in roles else range(size)), None
     if table.groups:
         return table.groups, ids
-    conversation = numbers is not None or "speaker" in roles
+    speakers = {as_text(cell) for name in roles.get("speaker", ()) for cell in table.columns[name]}
+    conversation = numbers is not None or 0 < len(speakers) <= _CROWD
     if ids and "dialogue" not in options.roles and roles["dialogue"][0].lower() == "id":
         if conversation and len(set(ids)) == size > 1:
             ids = None  # it numbers the rows
@@ -140,56 +134,8 @@ def _merge_raters(layout: Layout, numbers: list[float] | None) -> None:
         first: dict[Hashable, int] = {}
         seen: Counter[Hashable] = Counter()
         for row in rows:
-            turn = numbers and numbers[row], layout.speakers[row], layout.texts[row]
+            turn = numbers[row] if numbers else None, layout.speakers[row], layout.texts[row]
             seen[turn, raters[row]] += 1
             if (kept := first.setdefault((turn, seen[turn, raters[row]]), row)) != row:
                 layout.repeats.setdefault(kept, []).append(row)
         rows[:] = first.values()
-
-
-def _order_by_number(layout: Layout, numbers: list[float]) -> None:
-    table = layout.table
-    for rows in layout.groups:
-        rows.sort(key=numbers.__getitem__)
-        seen: dict[tuple[float, str | None], int] = {}
-        for row in rows:  # a question and its answer may share a number, but then the speakers differ
-            if (other := seen.setdefault((numbers[row], layout.speakers[row]), row)) != row:
-                raise ErcError(
-                    f"{table.where(row)}: has the same dialogue and turn number as {table.unit} "
-                    f"{table.numbers[other]}. If several columns together identify a dialogue, use --columns "
-                    "dialogue=A+B; if these are raters' copies, rater=NAME; to keep the rows as they stand, turn=none."
-                )
-    table.how.append("Turns are ordered by their number.")
-
-
-def _order_by_time(layout: Layout, day_first: bool | None) -> None:
-    """Reads dates both ways, unless told which, and stops only if that changes the order."""
-    table, names = layout.table, layout.roles["time"]
-    cells = [" ".join(map(as_text, parts)) for parts in zip(*(table.columns[name] for name in names), strict=True)]
-    either = day_first is None and any(re.search(r"(?<![\d./-])\d\d?[./-]\d\d?[./-]\d\d", cell) for cell in cells)
-    orders, faults = [], []
-    for guess in (True, False) if either else (day_first is not False,):
-        times = [seconds(cell, day_first=guess) for cell in cells]
-        if None in times:
-            faults.append(times.index(None))
-        else:
-            known = [time or 0.0 for time in times]
-            orders.append([sorted(rows, key=known.__getitem__) for rows in layout.groups])
-    if not orders:
-        raise ErcError(
-            f"{table.where(max(faults))}: the time in column {'+'.join(names)!r} is missing or cannot be read. "
-            "Write it like 2025-03-31 14:05, or keep the rows as they stand with --columns time=none."
-        )
-    for rows, one, other in zip(layout.groups, orders[0], orders[-1], strict=True):
-        if one != other:
-            raise ErcError(
-                f"{table.where(rows[0])}: the order of this dialogue depends on whether its dates put the day or "
-                "the month first. Say which with --columns dates=dmy or dates=mdy."
-            )
-        if one != rows and ":" in cells[one[0]] and known[one[0]] + DAY / 2 < known[one[-1]] < DAY:
-            raise ErcError(
-                f"{table.where(rows[0])}: this dialogue's times have no date, and it may run past midnight. "
-                "Add dates, or keep the rows as they stand with --columns time=none."
-            )
-    layout.groups = orders[0]
-    table.how.append("Turns are ordered by their time.")

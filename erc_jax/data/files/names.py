@@ -31,7 +31,7 @@ USUAL = {
     "turn": _tiers(
         "turn turnid turnno turnnum turnnumber turnindex turnidx utteranceid utteranceno utterancenum utterancenumber "
         "utteranceindex utteranceidx uttid uttno messageno messagenumber messageindex",
-        "order position seq sequence",
+        "order position seq sequence line lineno linenumber",
     ),
     "time": _tiers("timestamp datetime createdat sentat ts", "time starttime", "date"),
     "labels": _tiers(

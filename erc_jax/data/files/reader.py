@@ -118,12 +118,12 @@ def _one_row_a_turn(table: Table) -> Table:
         columns["speaker"] += ("AB"[index % 2] for index in range(count))
     last = [row != following for row, following in zip(rows, [*rows[1:], None], strict=True)]
     outer = set()
-    for name, cells in table.columns.items():
+    for name, column in table.columns.items():
         key = f"dialogue_{name}" if name in columns else name
         if is_usual(name, "dialogue") or is_usual(name, "split"):
             outer.add(key)
         if name not in names:
-            columns[key] = [cells[row] if key in outer or end else None for row, end in zip(rows, last, strict=True)]
+            columns[key] = [column[row] if key in outer or end else None for row, end in zip(rows, last, strict=True)]
     how = [*table.how, f"Each row is a dialogue, {names[0]!r} to {names[-1]!r}; only its last turn is labelled."]
     numbers = [table.numbers[row] for row in rows]
     return Table(table.name, columns, numbers, table.unit, how, rows, frozenset(outer), table.split)

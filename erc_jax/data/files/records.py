@@ -1,12 +1,13 @@
 """Records, as JSON, Parquet and Python hold them: each is one turn, one dialogue, or a wrapper around those."""
 
+import math
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from erc_jax.data.dialogue import Dialogue, Turn
 from erc_jax.data.files.grid import turn_columns
-from erc_jax.data.files.names import SPLITS, plain
+from erc_jax.data.files.names import SPLITS, is_usual, plain
 from erc_jax.data.files.options import Options
 from erc_jax.data.files.table import Table
 from erc_jax.data.limits import check_dialogue_turns, check_file_turns, check_limit
@@ -14,12 +15,13 @@ from erc_jax.errors import ErcError
 
 Record = Mapping[str, Any]
 _TURN_LISTS = {"turns", "messages", "utterances", "dialogue", "dialog", "conversation", "conversations", "chat"}
+_WRAPPERS = "data", "rows", "records", "items", "examples"
 _LISTS = list, tuple
 _MAX_KEYS = 1_000  # every key becomes a column as long as the file
 
 
 def turn_record(value: object, where: str) -> Record:
-    """One turn, from a Turn, a text, a (speaker, text) pair or a mapping."""
+    """One turn, from a Turn, a text, (speaker, text), (speaker, text, labels) or a mapping."""
     match value:
         case str():
             return {"text": value}
@@ -30,6 +32,8 @@ def turn_record(value: object, where: str) -> Record:
             return value
         case [str() | int() | None as speaker, str() as text]:
             return {"speaker": speaker, "text": text}
+        case [str() | int() | None as speaker, str() as text, labels]:
+            return {"speaker": speaker, "text": text, "labels": labels}
     raise ErcError(
         f"{where}: a turn must be a text, a (speaker, text) pair or an object with a text, "
         f"but this is of type {type(value).__name__}."
@@ -37,13 +41,28 @@ def turn_record(value: object, where: str) -> Record:
 
 
 def turns_key(record: Record, options: Options) -> str | None:
-    """The key that holds a dialogue's turns."""
-    for key, value in record.items():
-        if isinstance(value, _LISTS) and (plain(str(key)) in _TURN_LISTS or options.is_text(str(key))):
-            parts = value and isinstance(value[0], Mapping) and plain(str(key)) in ("content", "text")
-            if not parts:  # chat APIs give one message's content as a list of parts
+    """The key that holds a dialogue's turns, or the dialogues of a whole file."""
+    lists = {str(key): value for key, value in record.items() if isinstance(value, _LISTS)}
+    if not lists:
+        return None
+    if key := next((key for key in lists if plain(key) in _TURN_LISTS), None):
+        return key
+    if _has_text({key: value for key, value in record.items() if key not in lists}, options):
+        return None
+    for key, items in lists.items():
+        first = items[0] if items else None
+        if not isinstance(first, Mapping):
+            if options.is_text(key):
                 return key
+        # Chat APIs give one message's content as a list of parts.
+        elif plain(key) not in (*_WRAPPERS, "content", "text") and _has_text(first, options):
+            rows = any(is_usual(str(name), "dialogue") for name in first if name != "id")
+            return None if rows else key
     return None
+
+
+def _has_text(record: Record, options: Options) -> bool:
+    return any(map(options.is_text, map(str, record))) or bool(turn_columns(map(str, record)))
 
 
 def _is_dialogue(value: object, options: Options) -> bool:
@@ -52,29 +71,26 @@ def _is_dialogue(value: object, options: Options) -> bool:
     return isinstance(value, _LISTS) and any(isinstance(item, (Mapping, *_LISTS)) for item in value)
 
 
+def _contents(record: Record, options: Options) -> list[tuple[Record, Any]]:
+    """What `{"data": [...]}`, `{"train": [...], "test": [...]}` or `{"id": [turns], ...}` wraps. Else nothing."""
+    lists = {str(key): items for key, items in record.items() if isinstance(items, _LISTS) and items}
+    if all(plain(key) in SPLITS for key in lists):
+        return [({"split": key}, item) for key, items in lists.items() for item in items]
+    nested = [key for key, items in lists.items() if isinstance(items[0], (Mapping, *_LISTS))]
+    if len(nested) == len(record) > 1 and not any(plain(key) in _TURN_LISTS for key in nested):
+        return [({}, {"id": key, "turns": lists[key]}) for key in nested]
+    if key := turns_key(record, options):
+        wraps = key in lists and _is_dialogue(lists[key][0], options)
+        return [({}, item) for item in lists[key]] if wraps else []
+    return [({}, item) for item in lists[nested[0]]] if len(nested) == 1 and not _has_text(record, options) else []
+
+
 def _unwrap(value: Any, outer: Record, options: Options) -> Iterator[tuple[Record, Any]]:
-    """Looks inside wrappers: `{"data": [...]}`, `{"train": [...], "test": [...]}` and `{"id": [turns], ...}`."""
-    if isinstance(value, Mapping):
-        lists = {str(key): items for key, items in value.items() if isinstance(items, _LISTS) and items}
-        if lists and all(plain(key) in SPLITS for key in lists):
-            for key, items in lists.items():
-                for item in items:
-                    yield from _unwrap(item, {"split": key}, options)
-            return
-        key = turns_key(value, options) if lists else None
-        if key is None and lists and not (any(map(options.is_text, map(str, value))) or turn_columns(map(str, value))):
-            nested = [name for name, items in lists.items() if isinstance(items[0], (Mapping, *_LISTS))]
-            if len(nested) == len(value) > 1:
-                yield from ((outer, {"id": name, "turns": lists[name]}) for name in nested)
-                return
-            inner = lists[nested[0]] if len(nested) == 1 else []
-        else:
-            inner = value[key] if key and value[key] and _is_dialogue(value[key][0], options) else []
-        if inner:
-            for item in inner:
-                yield from _unwrap(item, outer, options)
-            return
-    yield outer, value
+    contents = _contents(value, options) if isinstance(value, Mapping) else []
+    for about, item in contents:
+        yield from _unwrap(item, {**outer, **about}, options)
+    if not contents:
+        yield outer, value
 
 
 def _dialogue(value: object, where: str, options: Options) -> tuple[Record, list[Record]] | None:
@@ -104,6 +120,7 @@ def read_records(name: str, values: Iterable[tuple[int, object]], unit: str, opt
     outer: dict[str, list[Any]] = {}
     numbers = array("l")
     groups: list[int] = []
+    empty = 0
     for number, wrapped in values:
         where = f"{name}, {unit} {number}"
         for split, value in _unwrap(wrapped, {}, options):
@@ -111,6 +128,7 @@ def read_records(name: str, values: Iterable[tuple[int, object]], unit: str, opt
             if numbers and bool(groups) != (dialogue is not None):
                 raise ErcError(f"{where}: whole dialogues and single turns are mixed. Use one form throughout.")
             about, turns = dialogue or ({}, [turn_record(value, where)])
+            empty += not turns
             if dialogue is not None:
                 groups += [groups[-1] + 1 if groups else 0] * len(turns)
             for turn in turns:
@@ -123,7 +141,8 @@ def read_records(name: str, values: Iterable[tuple[int, object]], unit: str, opt
     columns = outer | inner
     for cells in columns.values():
         cells += [None] * (len(numbers) - len(cells))
-    return Table(name, columns, numbers, unit, groups=groups or None, outer=frozenset(outer))
+    how = [f"{empty:,} dialogue(s) have no turns, and are skipped."] if empty else []
+    return Table(name, columns, numbers, unit, how, groups or None, frozenset(outer))
 
 
 def _append(columns: dict[str, list[Any]], record: Record, row: int, where: str) -> None:
@@ -133,4 +152,4 @@ def _append(columns: dict[str, list[Any]], record: Record, row: int, where: str)
             cells = columns[key] = []
         if len(cells) < row:
             cells += [None] * (row - len(cells))
-        cells.append(cell if cell == cell else None)  # NaN stands for an empty cell
+        cells.append(None if isinstance(cell, float) and not math.isfinite(cell) else cell)  # NaN is an empty cell

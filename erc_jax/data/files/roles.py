@@ -39,18 +39,27 @@ def find_roles(table: Table, options: Options, *, labelled: bool) -> Roles:
         role: tuple(_named(table, name) for name in options.roles[role]) for role in wanted if role in options.roles
     }
     for role in wanted:
-        if role in roles or role not in USUAL or (role == "time" and _is_numbered(table, roles.get("turn", ()))):
+        # Numbers order turns before times do, unless the user names a column of times.
+        outranked = roles.get({"time": "turn", "turn": "time"}.get(role, ""))
+        if role in roles or role not in USUAL or outranked:
             continue
         free = _free(table, roles)
         if table.groups:
             free = [name for name in free if role == "split" or (name in table.outer) == (role == "dialogue")]
+        if role == "text":  # "line" and "dialogue" may as well hold numbers
+            free = [name for name in free if plain(name) not in USUAL["text"][-1] or not _is_numbered(table, (name,))]
         name = usual_column(table.name, free, role)
         if name and (role != "turn" or _is_numbered(table, (name,))) and (role == "text" or _has_cells(table, name)):
             roles[role] = (*_qualifiers(name, free), name)
     if "text" not in roles:
         raise no_text_column(table.name, list(table.columns), options)
     if labelled:
-        _find_label_columns(table, roles)
+        # A column of sentiment yields to any columns of emotions.
+        last_resort = "labels" not in options.roles and plain("".join(roles.get("labels", ()))) in USUAL["labels"][-1]
+        sentiment = roles.pop("labels") if last_resort else ()
+        _find_label_columns(table, roles, hint=not sentiment)
+        if not roles.get("raters"):
+            roles.setdefault("labels", sentiment)
     return {role: names for role, names in roles.items() if names}
 
 
@@ -93,7 +102,7 @@ def _qualifiers(name: str, free: Sequence[str]) -> list[str]:
     return [other for key in wider.get(plain(name).removesuffix("id"), ()) for other in free if plain(other) == key]
 
 
-def _find_label_columns(table: Table, roles: Roles) -> None:
+def _find_label_columns(table: Table, roles: Roles, *, hint: bool) -> None:
     """Looks for a column for each rater, and for a column for each label."""
     free = [name for name in _free(table, roles) if name not in table.outer]
     raters = tuple(name for name in free if _RATER.fullmatch(plain(name)))
@@ -117,7 +126,7 @@ def _find_label_columns(table: Table, roles: Roles) -> None:
         )
     if len(emotions) > 1:
         roles["labels"] = tuple(emotions)
-    elif len(flags) > 1:
+    elif len(flags) > 1 and hint:
         table.how.append(f'No labels were read. If each has a column, say --columns "labels={"+".join(flags)}".')
 
 

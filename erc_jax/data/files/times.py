@@ -10,6 +10,8 @@ _CLOCK = re.compile(
     r"(?:(?:z|utc|gmt|ist|pkt)\b|(?:utc|gmt)?([+-])(\d\d):?(\d\d)?)?"
 )
 _FILLER = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|\bat\b|(?<=\d)(?:st|nd|rd|th|t)\b")
+# Excel gives a time of day a date in 1899, and a date the time of midnight, which is wrong if a real time follows.
+_PADDING = re.compile(r"1899-12-3\d | 00:00:00(?= .*:)")
 _UNAMBIGUOUS = "%Y %m %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%Y %b %d"
 _NUMERIC = {True: ("%d %m %Y", "%d %m %y"), False: ("%m %d %Y", "%m %d %y")}
 DAY = 86_400
@@ -17,7 +19,7 @@ DAY = 86_400
 
 def seconds(text: str, *, day_first: bool) -> float | None:
     """A date, a time of day, both, or a plain number. None if the text is none of these."""
-    text = text.lower()
+    text = _PADDING.sub("", text.lower())
     if re.fullmatch(r"\d+(\.\d+)?(e\+?\d+)?", text):
         return float(text)
     clock = _CLOCK.search(text)
