@@ -8,6 +8,7 @@ from erc_jax.data.dialogue import Dialogue, Turn
 from erc_jax.data.files.cells import speaker_of, text_of
 from erc_jax.data.files.frames import is_frame
 from erc_jax.data.files.layout import lay_out
+from erc_jax.data.files.names import is_usual
 from erc_jax.data.files.options import Options
 from erc_jax.data.files.reader import read_tables
 from erc_jax.data.files.records import turn_record, turns_key
@@ -36,7 +37,7 @@ def as_dialogue(value: object, id: str) -> Dialogue:
     """From a Dialogue, a list of turns, one text, or a data frame or `{"messages": [...]}` that holds one dialogue."""
     where = f"Dialogue {value.id if isinstance(value, Dialogue) else id}"
     if is_frame(value) or (isinstance(value, Mapping) and turns_key(value, Options())):
-        dialogues = list(_from_table(value, first_id=id))
+        dialogues = list(_from_table(value, id))
         if len(dialogues) != 1:
             raise ErcError(f"{where}: holds {len(dialogues)} dialogues, where one was expected. Use predict_many.")
         return dialogues[0]
@@ -69,9 +70,11 @@ def as_dialogues(values: object) -> Iterator[Dialogue]:
         yield from (as_dialogue(value, str(index)) for index, value in enumerate(values))
 
 
-def _from_table(data: object, first_id: str = "0") -> Iterator[Dialogue]:
+def _from_table(data: object, id: str | None = None) -> Iterator[Dialogue]:
+    """Given an id, rows that name no dialogue are one dialogue with that id."""
     [table] = read_tables(data, Options())
-    layout = lay_out(table, Options(), labelled=False)
-    if "dialogue" not in layout.roles:
-        layout.ids[0] = first_id
+    unnamed = id is not None and not table.groups and not any(is_usual(name, "dialogue") for name in table.columns)
+    layout = lay_out(table, Options(one_dialogue=unnamed), labelled=False)
+    if id is not None and "dialogue" not in layout.roles:
+        layout.ids[0] = id
     return map(layout.unlabelled, range(len(layout.ids)))

@@ -11,8 +11,9 @@ _DATE = r"\d{1,4}[./-]\d{1,2}[./-]\d{2,4},?\s"
 _CLOCK = r"\d{1,2}[:.]\d\d(?::\d\d)?(?:\s?[ap]\.?m\.?)?"
 # WhatsApp writes "[date, time] " on iPhones and "date, time - " on Android.
 _STAMP = re.compile(rf"\u200e?(?:\[((?:{_DATE})?{_CLOCK})\]|({_DATE}{_CLOCK})\s-)\s+", re.IGNORECASE)
+_WORD = r'[^\s:,!?"।۔؟]{1,30}'
 # Up to five words and a colon. The colon of a link, a time of day or a smiley makes no speaker.
-_NAME = re.compile(r"""((?:[^\s:,!?"।۔؟]{1,30}\s){0,4}[^\s:,!?"।۔؟]{1,30}?)\s?[:：](?:\s+|$|(?<=\S:)(?=[^\W\d_]{2}))""")
+_NAME = re.compile(rf"((?:{_WORD}\s){{0,4}}{_WORD})\s?[:：](?:\s+|$|(?<=\S.)(?=[^\W\d_])(?![DPOpo]\b))")
 _STAMPED_NAME = re.compile(r"([^:]{1,100}):(?:\s+|$)")
 _SAMPLE = 200
 
