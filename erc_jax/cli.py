@@ -5,6 +5,13 @@ from collections.abc import Callable
 
 import typer
 
+from erc_jax.commands.convert import convert
+from erc_jax.commands.corpora import corpora
+from erc_jax.commands.evaluate import evaluate
+from erc_jax.commands.inspect import inspect
+from erc_jax.commands.predict import predict
+from erc_jax.commands.train import train
+from erc_jax.commands.translate import translate
 from erc_jax.errors import ErcError
 
 app = typer.Typer(
@@ -14,11 +21,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # its tracebacks can show variables, which hold chats
     rich_markup_mode=None,
 )
-
-
-@app.callback()
-def _group() -> None:
-    pass
+for command in (train, evaluate, predict, inspect, convert, corpora, translate):
+    app.command()(command)
 
 
 def run(job: Callable[[], object]) -> None:

@@ -12,7 +12,7 @@ from erc_jax.text.normalise import normalise
 WINDOW = 5  # turns that emotion consistency looks ahead, as many as ERCMC's future context holds
 
 
-def _texts(dialogues: Sequence[Dialogue]) -> list[str]:
+def comparable_texts(dialogues: Sequence[Dialogue]) -> list[str]:
     return [normalise(turn.text).casefold() for dialogue in dialogues for turn in dialogue.turns]
 
 
@@ -29,8 +29,8 @@ def _nested(pairs: Iterable[tuple[str, Hashable]]) -> dict[str, dict[Any, int]]:
 
 def seen_in(train: Sequence[Dialogue], other: Sequence[Dialogue]) -> list[bool]:
     """For each turn of `other`, whether its text is also in `train`, once both are normalised and case is ignored."""
-    known = set(_texts(train))
-    return [text in known for text in _texts(other)]
+    known = set(comparable_texts(train))
+    return [text in known for text in comparable_texts(other)]
 
 
 def transitions(dialogues: Sequence[Dialogue]) -> dict[str, dict[str, int]]:
@@ -122,7 +122,7 @@ def _describe_split(dialogues: Sequence[Dialogue], texts: list[str]) -> dict[str
 
 def describe(splits: Mapping[str, Sequence[Dialogue]]) -> dict[str, Any]:
     """Statistics of each split and of all together, and how many turns of a split repeat a text of an earlier one."""
-    texts = {name: _texts(dialogues) for name, dialogues in splits.items()}
+    texts = {name: comparable_texts(dialogues) for name, dialogues in splits.items()}
     each = {name: _describe_split(dialogues, texts[name]) for name, dialogues in splits.items()}
     if len(splits) == 1:
         (total,) = each.values()

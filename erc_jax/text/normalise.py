@@ -18,18 +18,24 @@ _URDU_LETTERS = str.maketrans(
         "\u0643": "\u06a9",  # kaf
         "\u0647": "\u06c1",  # heh
         "\u0629": "\u06c3",  # teh marbuta
-        "\u06c0": "\u06c2",  # heh with hamza
+        "\u06d5": "\u06c1",  # ae, the base of the Persian heh with hamza
         **{chr(0x0660 + digit): chr(0x06F0 + digit) for digit in range(10)},
     }
 )
-_URDU_YEH_WITH_HAMZA = "\u06cc\u0654", "\u0626"  # NFC composes only the Arabic yeh
+_YEH_WITH_HAMZA = "\u06cc\u0654", "\u0626"  # NFC would not put it together again
+
+
+def unify_letters(text: str) -> str:
+    """One spelling for each letter."""
+    text = _PRESENTATION_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
+    text = _INVISIBLE.sub("", text).replace("…", "...")
+    # Decomposed first, so that a letter is replaced whether or not a hamza is fused with it.
+    text = unicodedata.normalize("NFD", text).translate(_URDU_LETTERS).replace(*_YEH_WITH_HAMZA)
+    return unicodedata.normalize("NFC", text)
 
 
 def normalise(text: str) -> str:
     """Gives one spelling to text that differs only in how it was typed or stored. Keeps case, vowel signs and emoji."""
     if not (text.isascii() and text.isprintable() and "&" not in text):
-        text = ftfy.fix_text(text, _REPAIRS)
-        text = _PRESENTATION_FORMS.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
-        text = _INVISIBLE.sub("", text).replace("…", "...").translate(_URDU_LETTERS)
-        text = unicodedata.normalize("NFC", text).replace(*_URDU_YEH_WITH_HAMZA)
+        text = unify_letters(ftfy.fix_text(text, _REPAIRS))
     return " ".join(text.split())

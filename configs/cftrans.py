@@ -1,0 +1,38 @@
+"""C-F-Trans (Singh et al., LREC 2022): Fourier layers mix each turn with the five before it.
+
+erc train cftrans meld
+erc train cftrans emoinhindi --variant paper
+"""
+
+from erc_jax.config import MULTILINGUAL, base_config
+
+VARIANTS = {
+    "paper": {
+        "encoder.fasttext": "hi",
+        "encoder.subwords": 0,
+        "context.width": 0,
+        "context.inner": 1200,
+        "context.readout": "mean",
+        "context.mixing": "plain",
+        "head.dropout": 0.3,
+        "train.epochs": 30,
+        "train.patience": 0,
+        "train.rate": 3e-3,
+        "train.warmup": 0.0,
+        "train.decay": "none",
+        "train.weight_decay": 0.0,
+    },
+}
+
+
+def get_config(data="sample"):
+    config = base_config()
+    if data == "emoinhindi":
+        config.encoder.fasttext = "hi"
+    elif data != "sample":  # the first run downloads nothing
+        config.encoder.pretrained = MULTILINGUAL
+    config.encoder.subwords = 4000
+    config.context.kind = "fourier"
+    config.head.hidden = 128
+    config.head.dropout = 0.3
+    return config

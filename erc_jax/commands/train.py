@@ -1,0 +1,47 @@
+"""`erc train`."""
+
+import shlex
+import shutil
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from erc_jax.commands.convert import Columns
+
+_SENTENCES = {
+    "en": "That is wonderful, thank you so much!",
+    "hi": "मुझे बहुत डर लग रहा है।",
+    "hi-Latn": "mujhe bahut dar lag raha hai",
+    "ur": "مجھے بہت ڈر لگ رہا ہے",
+}
+
+
+def train(
+    system: Annotated[str, typer.Argument(help="cftrans, catrans, onepass, or a config file.")],
+    data: Annotated[str, typer.Argument(help="A corpus, a file, or a folder of train, dev and test files.")] = "sample",
+    workdir: Annotated[Path | None, typer.Option(help="The run's folder. By default a new one under runs/.")] = None,
+    variant: Annotated[str | None, typer.Option(help="Named settings of the system, such as paper.")] = None,
+    set: Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="Changes a config key.")] = None,
+    columns: Columns = None,
+) -> None:
+    """Train a system, save the model and score it. The same command resumes a run that was stopped."""
+    from erc_jax.data.corpora import is_corpus, language
+    from erc_jax.evaluation.tables import show_scores
+    from erc_jax.terminal import printable, results
+    from erc_jax.training.job import run_job
+
+    workdir, _, metrics = run_job(system, data, workdir, variant, set or [], columns)
+    show_scores({split: metrics[split] for split in ("dev", "test")}, metrics["headline"], metrics["note"])
+    sentence = _SENTENCES[language(data) if is_corpus(data) else "en"]
+    command = shlex.join([_erc(), "predict", str(workdir), "--text", sentence])
+    results.print(printable(f"\nSaved {workdir / 'model'}. To label a sentence:\n\n  {command}\n"), soft_wrap=True)
+
+
+def _erc() -> str:
+    """How to call this installation's `erc`, whether or not its environment is activated."""
+    own = shutil.which("erc", path=Path(sys.executable).parent)
+    if own is None or own == shutil.which("erc"):
+        return "erc"
+    return str(Path(own).relative_to(Path.cwd())) if Path(own).is_relative_to(Path.cwd()) else own

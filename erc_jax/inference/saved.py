@@ -1,0 +1,102 @@
+"""The `model` folder: JSON, safetensors and tokenizers, with no pickle and nothing to download."""
+
+import dataclasses
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import safetensors.numpy
+from flax.traverse_util import flatten_dict, unflatten_dict
+
+from erc_jax import devices
+from erc_jax.data.dialogue import Task
+from erc_jax.errors import ErcError
+from erc_jax.inference.decision import Decision
+from erc_jax.inference.model import Model, Origin
+from erc_jax.inference.reader import Reader
+from erc_jax.models.encoders.transformer import Architecture
+from erc_jax.models.network import Network
+from erc_jax.pretrained.fasttext import WordVectors
+from erc_jax.pretrained.frozen import FrozenTransformer
+from erc_jax.pretrained.hub import Pretrained
+from erc_jax.settings import Precision, Settings
+from erc_jax.storage import staged
+from erc_jax.text.tokenizers import PretrainedTokenizer, Subwords
+
+FORMAT = 1
+
+
+def save_model(model: Model, folder: Path) -> None:
+    reader, architecture = model.reader, model.network.architecture
+    weights = {"network": model.params}
+    if reader.frozen:
+        weights["frozen"], architecture = reader.frozen.pretrained.params, reader.frozen.pretrained.architecture
+    if reader.words:
+        weights["fasttext"] = {"words": reader.words.words, "vectors": reader.words.vectors}
+    arrays = {name: np.ascontiguousarray(array) for name, array in flatten_dict(weights, sep="/").items()}
+    with staged(folder) as stage:
+        stage.mkdir()
+        safetensors.numpy.save_file(arrays, stage / "weights.safetensors")
+        if reader.tokenizer:
+            (stage / "tokenizer.json").write_bytes(reader.tokenizer.to_json().encode())
+        if reader.subwords:
+            (stage / "subwords.model").write_bytes(reader.subwords.model)
+        description = {
+            "format": FORMAT,
+            "task": model.task,
+            "decision": model.decision,
+            "origin": model.origin,
+            "speakers": reader.speakers,
+            "settings": reader.settings,
+            "architecture": architecture,
+            "files": {path.name: path.stat().st_size for path in sorted(stage.iterdir())},
+        }
+        text = json.dumps(description, default=dataclasses.asdict, indent=2, ensure_ascii=False)
+        (stage / "model.json").write_bytes(text.encode())
+        (stage / "weights.safetensors").chmod((stage / "model.json").stat().st_mode)  # safetensors ignores the umask
+
+
+def model_folder(path: Path) -> Path:
+    for folder in (path, path / "model"):
+        if (folder / "model.json").is_file():
+            return folder
+    if (path / "run.json").is_file():
+        raise ErcError(f"The run in {path} has not finished. Repeat its command to resume it.")
+    raise ErcError(f"{path} holds no model. Give a workdir of `erc train`, or its model folder.")
+
+
+def load_model(path: Path, precision: Precision = "auto") -> Model:
+    folder, dtype = model_folder(path), devices.compute_dtype(precision)
+    try:
+        description = json.loads((folder / "model.json").read_bytes())
+        if description["format"] != FORMAT:
+            raise ErcError(f"{folder} has format {description['format']}, and this erc-jax reads {FORMAT}. Upgrade it.")
+        for name, size in description["files"].items():
+            if not (folder / name).is_file() or (folder / name).stat().st_size != size:
+                raise ErcError(f"{folder / name} is missing or cut off. Copy the whole folder again.")
+        return _assemble(folder, description, dtype)
+    except (json.JSONDecodeError, UnicodeError, KeyError, TypeError, safetensors.SafetensorError) as error:
+        raise ErcError(f"The model in {folder} is damaged ({error!r}). Copy the whole folder again.") from error
+
+
+def _frozen_fields(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
+
+
+def _assemble(folder: Path, description: dict[str, Any], dtype: Any) -> Model:
+    settings = Settings.from_dict(description["settings"])
+    weights = unflatten_dict(safetensors.numpy.load_file(folder / "weights.safetensors"), sep="/")
+    architecture = description["architecture"] and Architecture(**description["architecture"])
+    tokenizer = PretrainedTokenizer(folder / "tokenizer.json") if architecture else None
+    frozen = None
+    if tokenizer and "frozen" in weights:
+        pretrained = Pretrained(architecture, weights["frozen"], tokenizer)
+        frozen, architecture = FrozenTransformer(pretrained, settings.encoder.row_tokens, dtype), None
+    words = WordVectors(**weights["fasttext"]) if "fasttext" in weights else None
+    subwords = Subwords((folder / "subwords.model").read_bytes()) if settings.encoder.subwords else None
+    reader = Reader(settings, tokenizer, frozen, words, subwords, description["speakers"])
+    task = Task(**_frozen_fields(description["task"]))
+    network = Network(settings, task, subwords.size if subwords else 0, architecture, dtype)
+    decision = Decision(**_frozen_fields(description["decision"]))
+    return Model(network, weights["network"], reader, decision, Origin(**description["origin"]))

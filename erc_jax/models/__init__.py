@@ -1,0 +1,1 @@
+"""Pure Flax modules: encoder, context and head. Nothing here reads or writes files."""

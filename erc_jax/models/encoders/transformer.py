@@ -1,0 +1,118 @@
+"""The encoder of BERT (Devlin et al., 2019), RoBERTa and XLM-R, which differ only in sizes and first position.
+
+Activations are `[feature, token]` and weights `[out, in]`. On a CPU that multiplies a short turn twice as fast as the
+usual layout, in which XLA repacks the whole weight matrix on every call. There is no dropout on attention weights.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from flax import linen as nn
+from jaxtyping import Array, Float, Int
+
+from erc_jax.models.batch import Rows
+from erc_jax.models.dropout import dropout
+from erc_jax.models.encoders.attention import Keys, Mask, attend
+
+Hidden = Float[Array, "width token"]
+
+
+@dataclass(frozen=True)
+class Architecture:
+    vocabulary: int
+    positions: int  # the longest sequence
+    width: int
+    inner: int
+    layers: int
+    heads: int
+    epsilon: float
+
+
+Memory = tuple[tuple[Keys, Keys], ...]  # each layer's keys and values for one live sequence, by position
+
+
+def empty_memory(architecture: Architecture, length: int, dtype: Any) -> Memory:
+    shape = architecture.heads, architecture.width // architecture.heads, 1, length
+    return tuple((jnp.zeros(shape, dtype), jnp.zeros(shape, dtype)) for _ in range(architecture.layers))
+
+
+class _Linear(nn.Module):
+    width: int
+
+    @nn.compact
+    def __call__(self, inputs: Hidden) -> Hidden:
+        kernel = self.param("kernel", nn.initializers.normal(0.02), (self.width, inputs.shape[0]))
+        bias = self.param("bias", nn.initializers.zeros, (self.width,))
+        return kernel.astype(inputs.dtype) @ inputs + bias.astype(inputs.dtype)[:, None]
+
+
+def _normalise(hidden: Hidden, epsilon: float, name: str) -> Hidden:
+    norm = nn.LayerNorm(epsilon, hidden.dtype, reduction_axes=0, feature_axes=0, use_fast_variance=False, name=name)
+    return norm(hidden)
+
+
+def _remember(buffer: Keys, new: Keys, start: Int[Array, ""]) -> Keys:
+    """Writes `new` from `start` on. Its padding is written too, to be masked; what passes the end is dropped."""
+    length = new.shape[-1]
+    overhang = jnp.maximum(start + length - buffer.shape[-1], 0)
+    old = jax.lax.dynamic_slice_in_dim(buffer, start - overhang, length, axis=-1)
+    merged = jnp.where(jnp.arange(length) < overhang, old, jnp.roll(new, overhang, axis=-1))
+    return jax.lax.dynamic_update_slice_in_dim(buffer, merged, start - overhang, axis=-1)
+
+
+class _Layer(nn.Module):
+    architecture: Architecture
+    dropout: float
+
+    @nn.compact
+    def __call__(self, hidden: Hidden, mask: Mask, live: tuple | None) -> tuple[Hidden, tuple[Keys, Keys]]:
+        width, epsilon = self.architecture.width, self.architecture.epsilon
+        query, key, value = (
+            _Linear(width, name=name)(hidden).reshape(self.architecture.heads, -1, *mask.shape[:2])
+            for name in ("query", "key", "value")
+        )
+        if live is not None:
+            (keys, values), start = live
+            key, value = _remember(keys, key, start), _remember(values, value, start)
+        mixed = _Linear(width, name="output")(attend(query, key, value, mask).reshape(hidden.shape))
+        hidden = _normalise(hidden + dropout(self, mixed, self.dropout), epsilon, "attention_norm")
+
+        inner = _Linear(self.architecture.inner, name="expand")(hidden)
+        inner = 0.5 * inner * (1 + jax.lax.erf(inner * 0.5**0.5))  # the exact GELU; jax.nn's uses the slower erfc
+        change = _Linear(width, name="contract")(inner)
+        return _normalise(hidden + dropout(self, change, self.dropout), epsilon, "output_norm"), (key, value)
+
+
+class Transformer(nn.Module):
+    architecture: Architecture
+    dropout: float = 0.0
+    remat: bool = False
+    dtype: Any = jnp.float32
+
+    @nn.compact
+    def __call__(
+        self, rows: Rows, memory: Memory | None = None
+    ) -> tuple[Float[Array, "shard row length width"], Memory | None]:
+        """With `memory`, the one row given continues the sequence in it, and is added to it."""
+        shape, length = self.architecture, rows.tokens.shape[-1]
+        embedded = nn.Embed(shape.vocabulary, shape.width, name="words")(rows.tokens)
+        embedded += nn.Embed(shape.positions, shape.width, name="positions")(rows.position)
+        hidden = _normalise(embedded.reshape(-1, shape.width).T, shape.epsilon, "embedding_norm")
+        hidden = dropout(self, hidden.astype(self.dtype), self.dropout)
+
+        if memory is None:
+            sequence_start = jnp.arange(length) - rows.position
+            key_position = jnp.arange(length) - sequence_start.reshape(-1, length, 1)
+        else:
+            key_position = jnp.arange(memory[0][0].shape[-1])
+        mask = (key_position >= 0) & (key_position < rows.end.reshape(-1, length, 1))
+
+        layer: Any = nn.remat(_Layer) if self.remat else _Layer
+        remembered = []
+        for number in range(shape.layers):
+            live = memory and (memory[number], rows.position[0, 0, 0])
+            hidden, keys_and_values = layer(shape, self.dropout, name=f"layer_{number}")(hidden, mask, live)
+            remembered.append(keys_and_values)
+        return hidden.T.reshape(embedded.shape), memory and tuple(remembered)

@@ -1,0 +1,64 @@
+"""One vector a turn: frozen vectors, learned subword vectors and a fine-tuned transformer, joined."""
+
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from flax import linen as nn
+from jaxtyping import Array, Float, Int
+
+from erc_jax.models.batch import NOTHING, Bag, Batch
+from erc_jax.models.dropout import kept
+from erc_jax.models.encoders.transformer import Architecture, Memory, Transformer
+from erc_jax.settings import EncoderSettings
+
+TurnVectors = Float[Array, "shard turn width"]
+
+
+def sum_by_turn(
+    values: Float[Array, "shard ... width"], turn: Int[Array, "shard ..."], turns: int
+) -> tuple[TurnVectors, Float[Array, "shard turn 1"]]:
+    """Each turn's sum, in float32, and its number of tokens (at least 1)."""
+    add = jax.vmap(lambda values, turn: jax.ops.segment_sum(values, turn, turns))  # drops the index NOTHING
+    return add(values.astype(jnp.float32), turn), jnp.maximum(add(jnp.ones(turn.shape), turn), 1)[..., None]
+
+
+class SubwordVectors(nn.Module):
+    """The sum of a turn's subword vectors over the root of their number, which keeps long and short turns in scale."""
+
+    vocabulary: int
+    width: int
+    dropout: float
+
+    @nn.compact
+    def __call__(self, bag: Bag, turns: int) -> TurnVectors:
+        turn = bag.turn
+        if self.has_rng("dropout"):
+            turn = jnp.where(kept(self.make_rng("dropout"), self.dropout, turn.shape), turn, NOTHING)
+        table = nn.Embed(self.vocabulary, self.width, embedding_init=nn.initializers.normal(0.01))
+        total, count = sum_by_turn(table(bag.tokens), turn, turns)
+        return total * jax.lax.rsqrt(count)
+
+
+class TurnEncoder(nn.Module):
+    settings: EncoderSettings
+    subword_vocabulary: int = 0
+    architecture: Architecture | None = None
+    dtype: Any = jnp.float32
+
+    @nn.compact
+    def __call__(self, batch: Batch, memory: Memory | None = None) -> tuple[TurnVectors, Memory | None]:
+        settings, turns = self.settings, batch.place.shape[1]
+        parts = [] if batch.vectors is None else [batch.vectors]
+        if batch.subwords is not None:
+            sizes = self.subword_vocabulary, settings.subword_width
+            parts.append(SubwordVectors(*sizes, settings.subword_dropout, name="subwords")(batch.subwords, turns))
+        if batch.rows is not None:
+            assert self.architecture is not None
+            transformer = Transformer(
+                self.architecture, settings.dropout, settings.remat, self.dtype, name="transformer"
+            )
+            hidden, memory = transformer(batch.rows, memory)
+            total, count = sum_by_turn(hidden, batch.rows.turn, turns)
+            parts.append(total / count)
+        return jnp.concatenate(parts, axis=-1).astype(self.dtype), memory

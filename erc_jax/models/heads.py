@@ -1,0 +1,85 @@
+"""The head: emotions, and an intensity for each, with their losses (Singh et al., LREC 2022)."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import optax
+from flax import linen as nn
+from jaxtyping import Array, Float
+
+from erc_jax.data.dialogue import MAX_INTENSITY, Task
+from erc_jax.models.batch import Gold
+from erc_jax.models.dropout import dropout
+from erc_jax.settings import HeadSettings
+
+
+class Outputs(NamedTuple):
+    probabilities: Float[Array, "... label"]
+    intensity: Float[Array, "... label"] | None  # from 1 to MAX_INTENSITY, were the emotion present
+
+
+class Counts(NamedTuple):
+    """What a whole step's losses are divided by, so that padding and microbatches change nothing."""
+
+    turns: Float[Array, ""]
+    intensities: Float[Array, ""]
+
+    @classmethod
+    def of(cls, gold: Gold) -> "Counts":
+        return cls(jnp.maximum(gold.weight.sum(), 1), jnp.maximum((gold.intensity > 0).sum(), 1))
+
+
+class Head(nn.Module):
+    """A softmax for one label a turn, or a sigmoid for each label. It is small, and always works in float32."""
+
+    settings: HeadSettings
+    task: Task
+
+    def setup(self) -> None:
+        labels = len(self.task.labels)
+        if self.settings.hidden:
+            self.hidden = nn.Dense(self.settings.hidden)
+        self.emotion = nn.Dense(labels, kernel_init=nn.initializers.normal(0.02))
+        if self.task.intensity:
+            levels = MAX_INTENSITY if self.settings.intensity == "classes" else 1
+            self.intensity = nn.DenseGeneral((labels, levels), kernel_init=nn.initializers.normal(0.02))
+            self.log_variance = self.param("log_variance", nn.initializers.zeros, (2,))
+
+    def _features(self, vectors: Float[Array, "... width"]) -> Float[Array, "... hidden"]:
+        vectors = vectors.astype(jnp.float32)
+        return dropout(self, nn.relu(self.hidden(vectors)) if self.settings.hidden else vectors, self.settings.dropout)
+
+    def _level(self, features: Float[Array, "... hidden"]) -> Float[Array, "... label"]:
+        scores = self.intensity(features)
+        if self.settings.intensity == "classes":
+            return jax.nn.softmax(scores) @ jnp.arange(1.0, MAX_INTENSITY + 1)
+        return scores[..., 0] + (1 + MAX_INTENSITY) / 2
+
+    def __call__(self, vectors: Float[Array, "... width"]) -> Outputs:
+        features = self._features(vectors)
+        squash = jax.nn.sigmoid if self.task.multi_label else jax.nn.softmax
+        intensity = jnp.clip(self._level(features), 1, MAX_INTENSITY) if self.task.intensity else None
+        return Outputs(squash(self.emotion(features)), intensity)
+
+    def loss(self, vectors: Float[Array, "... width"], gold: Gold, counts: Counts) -> Float[Array, ""]:
+        """These turns' part of the step's loss."""
+        features = self._features(vectors)
+        logits = self.emotion(features)
+        if self.task.multi_label:
+            by_turn = optax.sigmoid_binary_cross_entropy(logits, gold.labels).sum(-1)
+        else:
+            by_turn = optax.softmax_cross_entropy(logits, gold.labels)
+        emotion_loss = (by_turn * gold.weight).sum() / counts.turns
+        if not self.task.intensity:
+            return emotion_loss
+
+        if self.settings.intensity == "classes":
+            levels = jax.nn.one_hot(gold.intensity - 1, MAX_INTENSITY)
+            by_label = optax.softmax_cross_entropy(self.intensity(features), levels)
+        else:
+            by_label = (self._level(features) - gold.intensity) ** 2
+        intensity_loss = (by_label * (gold.intensity > 0)).sum() / counts.intensities
+        # Weighting by learned uncertainty (Kendall et al., 2018).
+        weighted = jnp.exp(-self.log_variance) @ jnp.stack([emotion_loss, intensity_loss])
+        return weighted + self.log_variance.sum() * gold.weight.sum() / counts.turns

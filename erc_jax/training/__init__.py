@@ -1,0 +1,1 @@
+"""Training: one step, one loop and one job for every system."""

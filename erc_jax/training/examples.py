@@ -1,0 +1,42 @@
+"""The training split as steps. Shards are packed once, and dealt to steps anew in each epoch."""
+
+from collections.abc import Iterator
+
+import jax
+import numpy as np
+
+from erc_jax.models.batch import NOTHING, Batch, Gold
+from erc_jax.settings import Settings
+from erc_jax.text.packing import Turns, pack_rows, pack_turns
+
+
+class Examples:
+    def __init__(self, turns: Turns, gold: Gold, settings: Settings) -> None:
+        self._settings, self._gold = settings, gold
+        labelled = np.asarray(gold.weight) > 0
+        if settings.shard_is_row:
+            self.shards = pack_rows(turns, labelled.tolist(), settings.encoder, full_rows=True)
+        else:
+            # Dialogues in random order, since files are often sorted by label.
+            dialogue = np.cumsum(np.asarray(turns.place) == 0) - 1
+            rank = np.random.default_rng(settings.seed).permutation(dialogue[-1] + 1)[dialogue]
+            order = np.argsort(rank, kind="stable")
+            sizes = {"targets": settings.train.shard_turns, "reach": settings.context.reach}
+            self.shards = pack_turns(turns, order[labelled[order]].tolist(), settings.encoder, **sizes)
+
+    def __len__(self) -> int:
+        """Steps in an epoch."""
+        return -(-len(self.shards) // self._settings.train.shards)
+
+    def epoch(self, number: int) -> Iterator[tuple[Batch, Gold]]:
+        """What a step holds depends on the seed and the epoch alone; more devices only add empty shards."""
+        train = self._settings.train
+        order = np.random.default_rng([self._settings.seed, number]).permutation(len(self.shards))
+        order = np.pad(order, (0, -len(order) % train.shards), constant_values=NOTHING)
+        steps = order.reshape(len(self), train.microbatches, -1)
+        spare = -steps.shape[-1] % jax.device_count()
+        for index in np.pad(steps, ((0, 0), (0, 0), (0, spare)), constant_values=NOTHING):
+            turns = self.shards.target_turns[index]
+            labels, intensity, weight = (array[turns] for array in self._gold)
+            real = turns != NOTHING
+            yield self.shards.take(index), Gold(labels, intensity * real[..., None], weight * real)

@@ -1,0 +1,51 @@
+"""Which weights are trained, and at what rate."""
+
+import re
+
+import jax
+import optax
+from flax.traverse_util import flatten_dict
+
+from erc_jax.models.network import Params
+from erc_jax.settings import EncoderSettings, TrainSettings
+
+FlatParams = dict[str, jax.Array]  # by path, such as "head/emotion/bias"
+
+TRANSFORMER = "encoder/transformer/"
+
+
+def _is_frozen(path: str, settings: EncoderSettings) -> bool:
+    if not path.startswith(TRANSFORMER):
+        return False
+    if layer := re.search(r"/layer_(\d+)/", path):
+        return int(layer[1]) < settings.freeze_layers
+    return settings.freeze_layers > 0 or (settings.freeze_embeddings and "/words/" in path)
+
+
+def split_params(params: Params, settings: EncoderSettings) -> tuple[FlatParams, FlatParams]:
+    """The trained and the frozen weights. The frozen get no gradient, optimiser state or checkpoint."""
+    flat = flatten_dict(params, sep="/")
+    frozen = {path: array for path, array in flat.items() if _is_frozen(path, settings)}
+    return {path: array for path, array in flat.items() if path not in frozen}, frozen
+
+
+def make_optimiser(settings: TrainSettings, steps: int) -> optax.GradientTransformation:
+    """AdamW, with a rate for each part. Biases and gains do not decay."""
+    warmup = round(settings.warmup * steps)
+    rise = optax.linear_schedule(1 / (warmup + 1), 1, warmup)
+    fall = optax.linear_schedule(1, 0, steps - warmup) if settings.decay == "linear" else optax.constant_schedule(1)
+    rates = {TRANSFORMER: settings.encoder_rate, "encoder/subwords/": settings.subword_rate, "": settings.rate}
+
+    def descend(updates: FlatParams, _: object) -> FlatParams:
+        return {
+            path: -next(rate for part, rate in rates.items() if path.startswith(part)) * update
+            for path, update in updates.items()
+        }
+
+    return optax.chain(
+        optax.clip_by_global_norm(settings.clip) if settings.clip else optax.identity(),
+        optax.scale_by_adam(),
+        optax.add_decayed_weights(settings.weight_decay, lambda params: jax.tree.map(lambda p: p.ndim > 1, params)),
+        optax.scale_by_schedule(optax.join_schedules([rise, fall], [warmup])),
+        optax.stateless(descend),
+    )
