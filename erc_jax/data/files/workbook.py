@@ -2,7 +2,9 @@
 
 import io
 import itertools
+import re
 import zipfile
+import zlib
 from collections.abc import Iterator
 
 import fastexcel
@@ -14,22 +16,32 @@ from erc_jax.data.files.table import Table
 from erc_jax.data.limits import check_bytes
 from erc_jax.errors import ErcError
 
+_FAR_CELL = re.compile(rb'<c r="([A-Z]{3}\d+)"[^>/]*><(?:v|f|is)\b')
+
 
 def read_workbook(name: str, content: bytes, options: Options) -> list[Table]:
     """The one sheet that holds turns, or several if they are named after splits."""
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
-            with zipfile.ZipFile(io.BytesIO(content)) as archive:
-                check_bytes(sum(member.file_size for member in archive.infolist()), f"{name}, unpacked")
+            _check_size(name, content)
         book = fastexcel.read_excel(content)
         sheets = _choose(name, book, options)
         tables = [read_grid(f"{name}, sheet {sheet!r}", _rows(book, sheet), options) for sheet in sheets]
-    except (fastexcel.FastExcelError, zipfile.BadZipFile):
+    except (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error):
         raise ErcError(f"{name}: not a workbook that can be read. It may be damaged, or have a password.") from None
     for sheet, table in zip(sheets, tables, strict=True):
         table.how.insert(0, f"Read sheet {sheet!r}, of {len(book.sheet_names)} in the workbook.")
         table.split = split_named(sheet) if len(sheets) > 1 else None
     return tables
+
+
+def _check_size(name: str, content: bytes) -> None:
+    """A sheet is unpacked into a full rectangle, so one stray cell far to the right would use up all memory."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        check_bytes(sum(member.file_size for member in archive.infolist()), f"{name}, unpacked")
+        for member in archive.namelist():
+            if member.startswith("xl/worksheets/") and (far := _FAR_CELL.search(archive.read(member))):
+                raise ErcError(f"{name}: cell {far[1].decode()} is past the limit of column ZZ. Clear it.")
 
 
 def _rows(book: fastexcel.ExcelReader, sheet: str) -> Iterator[Row]:

@@ -36,6 +36,11 @@ def test_rows_are_numbered_as_in_excel(load):
         load(workbook(a=[[], [], ["text", "label", "intensity"], [], ["hi", "joy", 9]]))
 
 
+def test_a_stray_cell_far_to_the_right(load):
+    with pytest.raises(ErcError, match="cell XFD2"):
+        load(workbook(a=[HEADER, [1, "a", *[None] * 16_381, "x"]]))
+
+
 def test_several_sheets(load, read):
     march, april = [HEADER, [1, "a", "joy"]], [HEADER, [1, "b", "sad"]]
     assert read(workbook(notes=[["Comments"], ["none"]], empty=[], march=march)) == [["a"]]
