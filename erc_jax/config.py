@@ -92,6 +92,11 @@ def systems() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.py"))}
 
 
+def shipped_config(system: str) -> dict[str, Any]:
+    """What a system's config file defines, for another config to build on."""
+    return runpy.run_path(str(systems()[system]))
+
+
 def read_settings(system: str, data: str, *, variant: str | None = None, overrides: Iterable[str] = ()) -> Settings:
     """Applies the named variant, then `KEY=VALUE` overrides, to a system's config for `data`."""
     path = systems().get(system, Path(system))

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests import toys
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
@@ -21,3 +23,28 @@ def corpora():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set ERC_CORPORA to a folder of real corpora")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def toy_transformer(tmp_path_factory):
+    return str(toys.write_transformer(tmp_path_factory.mktemp("transformer")))
+
+
+@pytest.fixture(scope="session")
+def toy_vectors(tmp_path_factory):
+    return str(toys.write_word_vectors(tmp_path_factory.mktemp("vectors") / "toy.vec"))
+
+
+@pytest.fixture(scope="session")
+def toy_settings(toy_transformer, toy_vectors):
+    """For each way of putting the parts together: the system, and settings that make it tiny."""
+    window = {"context.width": 16, "context.inner": 32, "context.window": 3, "head.hidden": 16, "train.rate": 0.01}
+    learned = window | {"encoder.subwords": 60, "encoder.subword_width": 16, "encoder.subword_dropout": 0.0}
+    transformer = {"encoder.pretrained": toy_transformer, "encoder.row_tokens": 24}
+    tuned = transformer | {"encoder.fine_tune": True, "train.encoder_rate": 0.01, "train.rate": 0.01}
+    return {
+        "cftrans": ("cftrans", learned | transformer),
+        "catrans": ("catrans", learned | {"encoder.fasttext": toy_vectors, "encoder.row_tokens": 24}),
+        "cftrans-tuned": ("cftrans", window | tuned | {"encoder.subwords": 0}),
+        "onepass": ("onepass", tuned | {"encoder.carry_tokens": 10, "train.shards": 4}),
+    }

@@ -20,7 +20,9 @@ def sum_by_turn(
 ) -> tuple[TurnVectors, Float[Array, "shard turn 1"]]:
     """Each turn's sum, in float32, and its number of tokens (at least 1)."""
     add = jax.vmap(lambda values, turn: jax.ops.segment_sum(values, turn, turns))  # drops the index NOTHING
-    return add(values.astype(jnp.float32), turn), jnp.maximum(add(jnp.ones(turn.shape), turn), 1)[..., None]
+    turn = turn.reshape(len(turn), -1)
+    total = add(values.reshape(*turn.shape, -1).astype(jnp.float32), turn)
+    return total, jnp.maximum(add(jnp.ones(turn.shape), turn), 1)[..., None]
 
 
 class SubwordVectors(nn.Module):

@@ -1,0 +1,36 @@
+import jax.numpy as jnp
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from erc_jax.pretrained import frozen
+from erc_jax.pretrained.hub import load_pretrained
+
+TOKENS = [[5, 6, 3], [3], [7] * 20 + [3], [5, 6, 3], [8, 3]]
+
+
+@pytest.fixture
+def encoder(toy_transformer, tmp_path, monkeypatch):
+    monkeypatch.setenv("ERC_CACHE", str(tmp_path))
+    return frozen.FrozenTransformer(load_pretrained(toy_transformer), 32, jnp.float32)
+
+
+def test_packing_and_grouping_change_no_vector(encoder, monkeypatch):
+    monkeypatch.setattr(frozen, "_GROUP", 3)
+    assert_allclose(encoder(TOKENS), [encoder([turn])[0] for turn in TOKENS], atol=1e-5)
+
+
+def test_vectors_are_computed_once_and_a_damaged_cache_is_rebuilt(encoder, tmp_path, monkeypatch):
+    first = encoder(TOKENS, cache=True)
+    with monkeypatch.context() as patch:
+        patch.setattr(encoder, "_compute", None)
+        assert_array_equal(encoder(TOKENS, cache=True), first)
+    [path] = tmp_path.glob("vectors/*")
+    whole = path.read_bytes()
+    for damaged in (b"", whole[:200], whole[:300] + b"xxxx" + whole[304:]):
+        path.write_bytes(damaged)
+        assert_array_equal(encoder(TOKENS, cache=True), first)
+
+
+def test_labelling_leaves_nothing_on_disk(encoder, tmp_path):
+    encoder(TOKENS)
+    assert not list(tmp_path.glob("vectors/*"))

@@ -1,0 +1,91 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from erc_jax.data.corpora import load_corpus
+from erc_jax.models.batch import NOTHING
+from erc_jax.settings import EncoderSettings
+from erc_jax.text.packing import Turns, best_fit, bucket, pack_rows, pack_turns
+from erc_jax.text.views import stretches
+
+SETTINGS = EncoderSettings(view="dialogue", row_tokens=16, carry_tokens=6)
+START = 9999
+
+# For each dialogue, each turn's number of tokens and whether it is wanted.
+corpora_of = st.lists(st.lists(st.tuples(st.integers(1, 15), st.booleans()), min_size=1, max_size=12), min_size=1, max_size=5)
+
+
+def flattened(dialogues):
+    """Every token of a turn is that turn's number."""
+    lengths, wanted = map(list, zip(*(turn for dialogue in dialogues for turn in dialogue), strict=True))
+    wanted[-1] = True
+    place = [number for dialogue in dialogues for number in range(len(dialogue))]
+    tokens = [[turn] * length for turn, length in enumerate(lengths)]
+    return Turns(place, np.arange(len(place))[:, None], tokens, tokens, START), lengths, wanted
+
+
+@given(st.integers(1, 10**6))
+def test_a_bucket_holds_its_size_with_at_most_half_to_spare(size):
+    assert size <= bucket(size) <= 1.5 * size
+    assert bucket(bucket(size)) == bucket(size)
+
+
+@given(st.lists(st.integers(1, 20)))
+def test_best_fit_places_everything_once_and_leaves_one_bin_half_empty_at_most(sizes):
+    bins = best_fit(sizes, 20)
+    assert sorted(item for each in bins for item in each) == list(range(len(sizes)))
+    loads = [sum(sizes[item] for item in each) for each in bins]
+    assert max(loads, default=0) <= 20
+    assert sum(load <= 10 for load in loads) <= 1
+
+
+@given(corpora_of, st.integers(1, 60))
+def test_stretches_cover_each_turn_once_and_look_only_backwards(dialogues, stop):
+    turns, lengths, _ = flattened(dialogues)
+    found = list(stretches(lengths, turns.place, SETTINGS))
+    assert [turn for each in found for turn in range(each.fresh, each.stop)] == list(range(len(lengths)))
+    for first, fresh, end in found:
+        assert 1 + sum(lengths[first:end]) <= SETTINGS.row_tokens
+        assert sum(lengths[first:fresh]) <= SETTINGS.carry_tokens
+        assert 0 not in turns.place[first + 1 : end]
+    shorter = list(stretches(lengths[:stop], turns.place[:stop], SETTINGS))
+    assert [each[:2] for each in shorter] == [each[:2] for each in found[: len(shorter)]]
+
+
+def test_a_new_stretch_carries_the_last_turns_that_fit():
+    assert list(stretches([5, 3, 3, 3, 4, 15], range(6), SETTINGS)) == [(0, 0, 4), (2, 4, 5), (5, 5, 6)]
+
+
+def check_targets(shards, turns, lengths, wanted):
+    assert sorted(shards.target_turns[shards.target_turns != NOTHING]) == np.flatnonzero(wanted).tolist()
+    batch = shards.take(np.arange(len(shards)))
+    for shard, target in np.argwhere(batch.targets != NOTHING):
+        slot, turn = batch.targets[shard, target], shards.target_turns[shard, target]
+        own = batch.rows.tokens[shard][batch.rows.turn[shard] == slot]
+        assert own[own != START].tolist() == [turn] * lengths[turn]
+        assert batch.subwords.tokens[shard][batch.subwords.turn[shard] == slot].tolist() == [turn] * lengths[turn]
+        assert batch.place[shard, slot] == turns.place[turn]
+        yield batch.vectors[shard, : slot + 1, 0].tolist(), turn
+
+
+@given(corpora_of)
+def test_rows_hold_each_wanted_turn_once(dialogues):
+    turns, lengths, wanted = flattened(dialogues)
+    for slots, turn in check_targets(pack_rows(turns, wanted, SETTINGS), turns, lengths, wanted):
+        assert slots[-1] == turn
+
+
+@given(corpora_of, st.integers(1, 5), st.integers(0, 4))
+def test_each_target_stands_after_its_history(dialogues, targets, reach):
+    turns, lengths, wanted = flattened(dialogues)
+    shards = pack_turns(turns, np.flatnonzero(wanted).tolist(), SETTINGS, targets=targets, reach=reach)
+    for slots, turn in check_targets(shards, turns, lengths, wanted):
+        history = min(reach, turns.place[turn])
+        assert slots[-1 - history :] == list(range(turn - history, turn + 1))
+
+
+def test_rows_of_a_real_corpus_are_95_percent_full(corpora):
+    dialogues = load_corpus("meld").train
+    tokens = [[0] * (4 + len(turn.text) // 4) for dialogue in dialogues for turn in dialogue.turns]
+    turns = Turns([number for dialogue in dialogues for number in range(len(dialogue.turns))], tokens=tokens)
+    assert pack_rows(turns, [True] * len(tokens), EncoderSettings(view="dialogue"), full_rows=True).fill > 0.95
