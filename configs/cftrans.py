@@ -27,9 +27,12 @@ VARIANTS = {
 
 def get_config(data="sample"):
     config = base_config()
-    if data == "emoinhindi":
+    if data == "sample":  # the first run downloads nothing, so it has all to learn
+        config.train.epochs = 15
+        config.train.subword_rate = 1e-2
+    elif data == "emoinhindi":
         config.encoder.fasttext = "hi"
-    elif data != "sample":  # the first run downloads nothing
+    else:
         config.encoder.pretrained = MULTILINGUAL
     config.encoder.subwords = 4000
     config.context.kind = "fourier"

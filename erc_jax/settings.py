@@ -14,7 +14,7 @@ class EncoderSettings:
     fasttext: str | None = None
     subwords: int = 0
     subword_width: int = 128
-    subword_dropout: float = 0.3
+    subword_dropout: float = 0.5
     row_tokens: int = 256
     fine_tune: bool = False
     view: Literal["turn", "dialogue"] = "turn"
@@ -53,13 +53,13 @@ class HeadSettings:
 
 @dataclass(frozen=True)
 class TrainSettings:
-    epochs: int = 10
+    epochs: int = 6
     patience: int = 5
     shards: int = 4
     shard_turns: int = 8
     microbatches: int = 1
     rate: float = 1e-3
-    subword_rate: float = 1e-2
+    subword_rate: float = 4e-3
     encoder_rate: float = 3e-5
     warmup: float = 0.1
     decay: Literal["linear", "none"] = "linear"

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from erc_jax.allocator import keep_freed_memory
 from erc_jax.commands.convert import Columns
 
 _SENTENCES = {
@@ -27,6 +28,8 @@ def train(
     columns: Columns = None,
 ) -> None:
     """Train a system, save the model and score it. The same command resumes a run that was stopped."""
+    keep_freed_memory()
+
     from erc_jax.data.corpora import is_corpus, language
     from erc_jax.evaluation.tables import show_scores
     from erc_jax.terminal import printable, results

@@ -1,4 +1,8 @@
-"""Dropout that spends one random byte on a value, a quarter of the usual: on a CPU, drawing them is costly."""
+"""Dropout by hashing each value's index with the key.
+
+The hash fuses with the arithmetic around it, and gives the same mask on any number of devices. On a CPU, JAX's own
+generator runs as a separate loop, which takes a tenth of a small model's step.
+"""
 
 import math
 
@@ -9,15 +13,16 @@ from jaxtyping import Array, Bool, Float
 
 
 def kept(key: Array, rate: float, shape: tuple[int, ...]) -> Bool[Array, "..."]:
-    """True with chance 1 - `rate`, to the nearest 1/256."""
-    words = jax.random.bits(key, (*shape[:-1], math.ceil(shape[-1] / 4)), jnp.uint32)
-    draws = jax.lax.bitcast_convert_type(words, jnp.uint8).reshape(*shape[:-1], -1)[..., : shape[-1]]
-    return draws >= round(rate * 256)
+    """True with chance 1 - `rate`."""
+    bits = jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
+    words = jax.random.key_data(key)
+    for word, odd_number in ((words[0], 0x85EBCA6B), (words[1], 0xC2B2AE35), (words[0], 0x9E3779B1)):
+        bits = (bits ^ (bits >> 16) ^ word) * jnp.uint32(odd_number)
+    return bits >= jnp.uint32(rate * 2**32)
 
 
 def dropout(module: nn.Module, values: Float[Array, "..."], rate: float) -> Float[Array, "..."]:
     """Acts only while training, which is when `module` has been given a "dropout" key."""
     if rate == 0 or not module.has_rng("dropout"):
         return values
-    scale = 256 / (256 - round(rate * 256))
-    return jnp.where(kept(module.make_rng("dropout"), rate, values.shape), values * scale, 0)
+    return jnp.where(kept(module.make_rng("dropout"), rate, values.shape), values * (1 / (1 - rate)), 0)

@@ -3,6 +3,7 @@
 import re
 
 import jax
+import jax.numpy as jnp
 import optax
 from flax.traverse_util import flatten_dict
 
@@ -36,6 +37,10 @@ def make_optimiser(settings: TrainSettings, steps: int) -> optax.GradientTransfo
     fall = optax.linear_schedule(1, 0, steps - warmup) if settings.decay == "linear" else optax.constant_schedule(1)
     rates = {TRANSFORMER: settings.encoder_rate, "encoder/subwords/": settings.subword_rate, "": settings.rate}
 
+    def clip(updates: FlatParams, _: object) -> FlatParams:
+        # One product, which fuses into Adam; optax's own clipping costs a CPU another pass over all gradients.
+        return optax.tree.scale(settings.clip / jnp.maximum(optax.tree.norm(updates), settings.clip), updates)
+
     def descend(updates: FlatParams, _: object) -> FlatParams:
         return {
             path: -next(rate for part, rate in rates.items() if path.startswith(part)) * update
@@ -43,7 +48,7 @@ def make_optimiser(settings: TrainSettings, steps: int) -> optax.GradientTransfo
         }
 
     return optax.chain(
-        optax.clip_by_global_norm(settings.clip) if settings.clip else optax.identity(),
+        optax.stateless(clip) if settings.clip else optax.identity(),
         optax.scale_by_adam(),
         optax.add_decayed_weights(settings.weight_decay, lambda params: jax.tree.map(lambda p: p.ndim > 1, params)),
         optax.scale_by_schedule(optax.join_schedules([rise, fall], [warmup])),

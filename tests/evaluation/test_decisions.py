@@ -37,6 +37,11 @@ def test_label_weights_never_lower_the_dev_score(seed):
 
 
 def test_the_strongest_label_is_the_most_intense_and_the_first_of_a_tie():
-    turns = Turn("", None, ("a", "b", "c"), {"a": 1, "b": 2, "c": 2}), Turn("", None, ("c", "a")), Turn("", None, ()), Turn("")
+    turns = (
+        Turn("", None, ("a", "b", "c"), {"a": 1, "b": 2, "c": 2}),
+        Turn("", None, ("c", "a")),
+        Turn("", None, ()),
+        Turn(""),
+    )
     [reduced] = strongest_only([Dialogue("1", turns)], "neutral")
     assert [turn.labels for turn in reduced.turns] == [("b",), ("c",), ("neutral",), None]

@@ -16,7 +16,11 @@ SEVERAL = Gold(np.array([[1.0, 1, 0], [0, 0, 0], [0, 0, 1], [1, 0, 0]]), np.arra
 def run(task, gold, intensity="classes"):
     head, random = Head(HeadSettings(intensity=intensity), task), np.random.default_rng(1)
     params = jax.tree.map(lambda leaf: random.normal(0, 0.1, leaf.shape), head.init(jax.random.key(0), VECTORS))
-    return params["params"], head.apply(params, VECTORS), head.apply(params, VECTORS, gold, Counts.of(gold), method="loss")
+    return (
+        params["params"],
+        head.apply(params, VECTORS),
+        head.apply(params, VECTORS, gold, Counts.of(gold), method="loss"),
+    )
 
 
 def test_single_label_loss_is_cross_entropy_over_real_turns():

@@ -26,7 +26,11 @@ def test_words_keep_their_vowel_signs():
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("a.vec", FILE), ("a.vec.gz", gzip.compress(FILE)), ("a.vec", b"\xef\xbb\xbf" + FILE.replace(b"\n", b" \r\n\r\n"))],
+    [
+        ("a.vec", FILE),
+        ("a.vec.gz", gzip.compress(FILE)),
+        ("a.vec", b"\xef\xbb\xbf" + FILE.replace(b"\n", b" \r\n\r\n")),
+    ],
 )
 def test_keeps_the_frequent_words_and_the_training_words(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)

@@ -72,7 +72,9 @@ def test_all_mismatches_are_reported_together(folder):
         return weights | {"embeddings.LayerNorm.bias": np.zeros(3), "encoder.layer.9.x": np.zeros(1)}
 
     rewrite(folder, spoil)
-    with pytest.raises(ErcError, match=r"dense.bias is missing.*LayerNorm.bias is not \(16,\).*layer.9.x is unexpected"):
+    with pytest.raises(
+        ErcError, match=r"dense.bias is missing.*LayerNorm.bias is not \(16,\).*layer.9.x is unexpected"
+    ):
         load_pretrained(str(folder))
 
 

@@ -6,7 +6,11 @@ from hypothesis import strategies as st
 
 from erc_jax.text.normalise import normalise
 
-LETTERS = "कखज़ड़ुशीािं़् ।" + "\u064a\u06cc\u0649\u0643\u06a9\u0647\u06c1\u06be\u06c0\u06c2\u06d2\u0626\u0654\u0622\u0653\u0640" + "ab'’!\t\n"
+LETTERS = (
+    "कखज़ड़ुशीािं़् ।"
+    + "\u064a\u06cc\u0649\u0643\u06a9\u0647\u06c1\u06be\u06c0\u06c2\u06d2\u0626\u0654\u0622\u0653\u0640"
+    + "ab'’!\t\n"
+)
 texts = st.text(LETTERS, max_size=20)
 
 

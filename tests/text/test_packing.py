@@ -12,7 +12,9 @@ SETTINGS = EncoderSettings(view="dialogue", row_tokens=16, carry_tokens=6)
 START = 9999
 
 # For each dialogue, each turn's number of tokens and whether it is wanted.
-corpora_of = st.lists(st.lists(st.tuples(st.integers(1, 15), st.booleans()), min_size=1, max_size=12), min_size=1, max_size=5)
+corpora_of = st.lists(
+    st.lists(st.tuples(st.integers(1, 15), st.booleans()), min_size=1, max_size=12), min_size=1, max_size=5
+)
 
 
 def flattened(dialogues):

@@ -3,7 +3,9 @@ from erc_jax.text.speakers import Cast, frequent_speakers
 
 
 def test_frequency_counts_dialogues_not_turns():
-    dialogues = [Dialogue(str(n), (Turn("", "ASHA" if n % 2 else "Asha"), *[Turn("", f"user{n}")] * 30)) for n in range(10)]
+    dialogues = [
+        Dialogue(str(n), (Turn("", "ASHA" if n % 2 else "Asha"), *[Turn("", f"user{n}")] * 30)) for n in range(10)
+    ]
     assert frequent_speakers(dialogues) == ["Asha"]
     assert frequent_speakers(dialogues[:9]) == []
 

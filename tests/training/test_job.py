@@ -87,7 +87,10 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_last_checkpoint(t
 
 def test_an_encoder_that_cannot_read_the_text_is_refused(tmp_path, toy_transformer, toy_vectors):
     hindi = [Dialogue(str(n), (Turn("बहुत डर", None, ("fear",)), Turn("वाह", None, ("joy",)))) for n in range(20)]
-    for encoder in ({"encoder__pretrained": toy_transformer, "encoder__row_tokens": 32}, {"encoder__fasttext": toy_vectors}):
+    for encoder in (
+        {"encoder__pretrained": toy_transformer, "encoder__row_tokens": 32},
+        {"encoder__fasttext": toy_vectors},
+    ):
         with pytest.raises(ErcError, match=r"cannot read 100% of the training words.*multilingual"):
             train(tmp_path / "run", hindi, **encoder)
     assert not (tmp_path / "run").exists()

@@ -25,7 +25,9 @@ def trainer(toy_settings):
 @pytest.mark.parametrize("change", ["train.microbatches=2", "encoder.remat=true"])
 def test_saving_memory_changes_no_loss(trainer, change):
     steady = "encoder.dropout=0", "head.dropout=0"
-    assert_allclose(list(trainer("onepass", *steady, change).epoch(1)), list(trainer("onepass", *steady).epoch(1)), atol=1e-4)
+    assert_allclose(
+        list(trainer("onepass", *steady, change).epoch(1)), list(trainer("onepass", *steady).epoch(1)), atol=1e-4
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,7 +58,9 @@ def test_an_epoch_holds_each_turn_once_and_the_step_compiles_once_and_donates(tr
 @pytest.mark.parametrize("kind", ["cftrans", "catrans", "onepass"])
 def test_the_bfloat16_step_lowers_for_accelerators(trainer, kind):
     run = trainer(kind, "precision=bfloat16")
-    exported = jax.export.export(run.step, platforms=["cuda", "tpu"])(run.state, run.frozen, *next(run.examples.epoch(1)))
+    exported = jax.export.export(run.step, platforms=["cuda", "tpu"])(
+        run.state, run.frozen, *next(run.examples.epoch(1))
+    )
     assert "bf16" in exported.mlir_module()
 
 

@@ -73,7 +73,11 @@ class FourierContext(_WindowContext):
 
     def mix(self, window: Window, real: Real, wanted: slice, layer: int) -> Window:
         gated = self.settings.mixing == "gated"
-        mixed = jnp.fft.fft2(window.astype(jnp.float32), norm="ortho" if gated else None).real[:, :, wanted]
+        norm: Any = "ortho" if gated else None
+        # Over the few slots the transform is a small matrix, of which only the wanted rows are needed.
+        over_slots = np.fft.fft(np.eye(self.settings.window), norm=norm)[wanted].astype(np.complex64)
+        spectrum = sum(column[:, None] * window[:, :, slot, None] for slot, column in enumerate(over_slots.T))
+        mixed = jnp.fft.fft(spectrum, norm=norm).real
         if gated:
             mixed *= self.param(f"gain_{layer}", nn.initializers.constant(0.1), window.shape[-1:])
         return mixed.astype(self.dtype)

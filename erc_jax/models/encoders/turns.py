@@ -37,7 +37,7 @@ class SubwordVectors(nn.Module):
         turn = bag.turn
         if self.has_rng("dropout"):
             turn = jnp.where(kept(self.make_rng("dropout"), self.dropout, turn.shape), turn, NOTHING)
-        table = nn.Embed(self.vocabulary, self.width, embedding_init=nn.initializers.normal(0.01))
+        table = nn.Embed(self.vocabulary, self.width, embedding_init=nn.initializers.normal(0.01), name="table")
         total, count = sum_by_turn(table(bag.tokens), turn, turns)
         return total * jax.lax.rsqrt(count)
 

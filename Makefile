@@ -1,0 +1,32 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+
+.PHONY: run test lint peers pins
+
+run: .venv/.installed
+	$(BIN)/python -m erc_jax.main --config=configs/cftrans.py
+
+test: .venv/.test
+	$(BIN)/python -m pytest
+
+lint: .venv/.lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+# PyTorch, transformers and ONNX Runtime, for the benchmarks and the tests that compare with them.
+peers: .venv/.peers
+
+pins: .venv/.pins
+	$(BIN)/uv pip compile pyproject.toml --extra test --extra lint --extra peers --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file constraints.txt
+
+.venv/.installed: pyproject.toml constraints.txt
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/.%: .venv/.installed
+	$(INSTALL) --editable '.[$*]'
+	touch $@

@@ -1,0 +1,141 @@
+"""Times a C-F-Trans training epoch beside the same model in PyTorch, on the same vectors and batches.
+
+python -m benchmarks.cftrans [DATA] [--set KEY=VALUE ...]
+"""
+
+import argparse
+import statistics
+import time
+
+import jax
+import numpy as np
+import torch
+from torch import nn
+from torch.nn import functional
+
+from erc_jax import devices
+from erc_jax.config import read_settings
+from erc_jax.data.sources import load_dataset
+from erc_jax.training.learner import Learner, with_head
+from erc_jax.training.loop import Trainer
+from erc_jax.training.step import joined
+
+DEVICE = "cpu" if devices.on_cpu() else "cuda"
+
+
+class Peer(nn.Module):
+    """Starts from the product's weights. With `shortcut`, it also computes the last layer at the target only."""
+
+    def __init__(self, weights, settings, multi_label, shortcut):
+        super().__init__()
+        self.settings, self.multi_label, self.shortcut = settings, multi_label, shortcut
+        self.weights = nn.ParameterDict({path: torch.tensor(np.array(array)) for path, array in weights.items()})
+
+    def linear(self, name, values):
+        return functional.linear(values, self.weights[f"{name}/kernel"].T, self.weights[f"{name}/bias"])
+
+    def norm(self, name, values):
+        return functional.layer_norm(
+            values, values.shape[-1:], self.weights[f"{name}/scale"], self.weights[f"{name}/bias"]
+        )
+
+    def forward(self, vectors, tokens, turn, window, real):
+        encoder, context = self.settings.encoder, self.settings.context
+        if self.training:
+            kept = torch.rand(len(tokens), device=DEVICE) >= encoder.subword_dropout
+            tokens, turn = tokens[kept], turn[kept]
+        count = torch.bincount(turn, minlength=len(vectors))
+        table = self.weights["encoder/subwords/table/embedding"]
+        subwords = functional.embedding_bag(tokens, table, count.cumsum(0) - count, mode="sum")
+        vectors = torch.cat([vectors, subwords * count.clamp(min=1).rsqrt()[:, None]], 1)
+        hidden = self.linear("context/project", functional.dropout(vectors, context.dropout, self.training))[window]
+        for layer in range(context.layers):
+            hidden = hidden * real
+            hidden = hidden + self.weights[f"context/gain_{layer}"] * torch.fft.fft2(hidden.float(), norm="ortho").real
+            if self.shortcut and layer == context.layers - 1:
+                hidden = hidden[:, -1:]
+            hidden = self.norm(f"context/mix_norm_{layer}", hidden)
+            change = self.linear(f"context/contract_{layer}", self.linear(f"context/expand_{layer}", hidden).relu())
+            change = functional.dropout(change, context.dropout, self.training)
+            hidden = self.norm(f"context/output_norm_{layer}", hidden + change)
+        hidden = self.linear("head/hidden", hidden[:, -1]).relu()
+        return self.linear("head/emotion", functional.dropout(hidden, self.settings.head.dropout, self.training))
+
+    def loss(self, inputs, labels):
+        with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE != "cpu"):
+            logits = self(*inputs).float()
+        if self.multi_label:
+            return functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum") / len(labels)
+        return functional.cross_entropy(logits, labels)
+
+
+def for_peer(batch, gold, window):
+    """One step without its padding, which PyTorch has no need of."""
+    batch, gold = jax.tree.map(lambda array: array[0], (batch, gold))
+    start = np.arange(len(batch.place))[:, None] * batch.place.shape[1]
+    token, target, distance = batch.subwords.turn >= 0, batch.targets >= 0, np.arange(window)[::-1]
+    slots = (batch.targets + start)[target]
+    vectors = np.zeros((*batch.place.shape, 0), np.float32) if batch.vectors is None else batch.vectors
+    inputs = (
+        np.concatenate(vectors),
+        batch.subwords.tokens[token].astype(int),
+        (batch.subwords.turn + start)[token],
+        np.maximum(slots[:, None] - distance, 0),
+        (distance <= batch.place.ravel()[slots, None])[..., None],
+    )
+    return [torch.tensor(array, device=DEVICE) for array in inputs], torch.tensor(gold.labels[target], device=DEVICE)
+
+
+def peer_epoch(peer, steps):
+    optimiser = torch.optim.AdamW(peer.parameters(), peer.settings.train.rate, fused=True)
+
+    def epoch():
+        for inputs, labels in steps:
+            optimiser.zero_grad()
+            (loss := peer.loss(inputs, labels)).backward()
+            optimiser.step()
+        loss.item()
+
+    return epoch
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", default="meld")
+    parser.add_argument("--set", action="append", default=[])
+    parser.add_argument("--rounds", type=int, default=5)
+    flags = parser.parse_args()
+    settings = read_settings("cftrans", flags.data, overrides=["head.intensity=none", *flags.set])
+    dataset = with_head(load_dataset(flags.data), settings)
+    learner = Learner.create(dataset, settings)
+    trainer = Trainer(learner, dataset)
+    batches = list(trainer.examples.epoch(0))
+    steps = [for_peer(*step, settings.context.window) for step in batches]
+
+    first = jax.tree.map(lambda array: array[0], batches[0][0])
+    expected = devices.compiled(learner.network.predict)(joined(trainer.state.trained, {}), first).probabilities
+    epochs = {"erc-jax": lambda: list(trainer.epoch(0))}
+    for name, shortcut in (("PyTorch", False), ("PyTorch, last layer at the target only", True)):
+        peer = Peer(trainer.state.trained, settings, dataset.task.multi_label, shortcut).to(DEVICE)
+        logits = peer.eval()(*steps[0][0]).detach().cpu()
+        found = logits.sigmoid() if dataset.task.multi_label else logits.softmax(-1)
+        np.testing.assert_allclose(
+            found, np.asarray(expected)[first.targets >= 0], atol=1e-4 if DEVICE == "cpu" else 0.02
+        )
+        epochs[name] = peer_epoch(peer.train(), steps)
+
+    seconds = {name: [] for name in epochs}
+    for _ in range(1 + flags.rounds):  # in turns, so that a change in the machine's speed falls on all
+        for name, epoch in epochs.items():
+            started = time.perf_counter()
+            epoch()
+            seconds[name].append(time.perf_counter() - started)
+    print(f"{flags.data} on {DEVICE}: {len(steps)} steps of {settings.train.shards * settings.train.shard_turns} turns")
+    ours = statistics.median(seconds["erc-jax"][1:])
+    for name, (first_epoch, *later) in seconds.items():
+        median = statistics.median(later)
+        print(f"{name:40} {median:6.2f} s an epoch ({median / ours:.2f}x); the first, {first_epoch:.2f} s")
+
+
+if __name__ == "__main__":
+    main()

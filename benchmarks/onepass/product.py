@@ -1,0 +1,107 @@
+"""erc-jax's side. The head is untrained, which makes no difference to the time."""
+
+import itertools
+import json
+import pickle
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+import erc_jax
+from benchmarks.onepass import generated, workload
+from erc_jax import Dialogue, devices
+from erc_jax.config import read_settings
+from erc_jax.data.coerce import as_dialogues
+from erc_jax.data.files.jsonl import dialogue_line
+from erc_jax.inference.decision import Decision
+from erc_jax.inference.model import Model, Origin
+from erc_jax.inference.saved import save_model
+from erc_jax.training.learner import Learner
+
+
+def _learner(facts):
+    from erc_jax.data.sources import load_dataset
+
+    dataset = generated.dataset() if facts["data"] == "generated" else load_dataset(facts["data"])
+    overrides = [f"encoder.pretrained={facts['encoder']}", f"train.shards={facts['shards']}"]
+    return Learner.create(dataset, read_settings("onepass", facts["data"], overrides=overrides)), dataset
+
+
+def _matrix_rate():
+    size = 2048 if devices.on_cpu() else 8192
+    matrix = jax.random.normal(jax.random.key(0), (size, size), devices.compute_dtype("auto"))
+    product = jax.jit(jnp.matmul)
+    return 2 * size**3 / min(workload.seconds(lambda: product(matrix, matrix).block_until_ready()) for _ in range(10))
+
+
+def _keep_rows(path, shards, index):
+    """For the peer that reads the very same token rows."""
+    batch = shards.take(index)
+    path.write_bytes(pickle.dumps(([array[:, 0] for array in batch.rows], batch.targets)))
+
+
+def prepare(folder, data, encoder, turns, shards):
+    turns, shards = turns or (400 if devices.on_cpu() else 20_000), shards or (2 if devices.on_cpu() else 64)
+    if data == "generated":
+        encoder = generated.write_encoder(folder / "encoder")
+    facts = {"data": data, "encoder": encoder, "shards": shards, "device": jax.devices()[0].device_kind}
+    learner, dataset = _learner(facts)
+    examples = learner.examples(dataset.train)
+    origin = Origin(data, dataset.headline, "", dataset.task.labels[0], False)
+    model = Model(learner.network, learner.first_params(examples), learner.reader, Decision(), origin)
+    save_model(model, folder / "model")
+
+    random = np.random.default_rng(0)
+    shuffled = [dataset.test[index] for index in random.permutation(len(dataset.test))]
+    count = np.searchsorted(np.cumsum([len(dialogue.turns) for dialogue in shuffled]), turns) + 1
+    files = {"one": [Dialogue("0", shuffled[0].turns[:1])], "many": shuffled[:count], "train": dataset.train}
+    for name, dialogues in files.items():
+        (folder / f"{name}.jsonl").write_bytes("".join(dialogue_line(each) + "\n" for each in dialogues).encode())
+    packed = learner.reader.pack(learner.reader.read(files["many"]))
+    _keep_rows(folder / "many.rows", packed, np.arange(len(packed)))
+    _keep_rows(folder / "train.rows", examples.shards, random.permutation(len(examples.shards)))
+
+    shape = learner.network.architecture
+    facts |= {"labels": len(dataset.task.labels), "matrix_rate": _matrix_rate()}
+    facts["turns_a_step"] = round(sum(len(dialogue.turns) for dialogue in dataset.train) / len(examples))
+    facts["flops_a_token"] = 2 * shape.layers * (4 * shape.width**2 + 2 * shape.width * shape.inner)
+    (folder / "facts.json").write_text(json.dumps(facts))
+    return facts
+
+
+def _density(shards):
+    turns = int((shards.target_turns >= 0).sum())
+    return {"tokens": shards.fill * len(shards) * shards.token_slots / turns, "fill": shards.fill}
+
+
+def label(folder):
+    model, dialogues = erc_jax.load(folder / "model"), workload.read(folder, "many")
+    model.predict_many(dialogues)
+    rate = sum(map(len, dialogues)) / workload.seconds(model.predict_many, dialogues)
+
+    def start_chat():
+        chat = model.session()
+        return lambda speaker, text: chat.add(text, speaker)
+
+    result = {"rate": rate, "session_seconds": workload.seconds(model.session)}
+    result["live"] = workload.live_seconds(dialogues, start_chat)
+    return result | _density(model.reader.pack(model.reader.read(list(as_dialogues(dialogues)))))
+
+
+def train(folder):
+    from erc_jax.training.loop import Trainer
+
+    trainer = Trainer(*_learner(workload.facts(folder)))
+    steps = trainer.examples.epoch(0)
+
+    def run(count):
+        for batch, gold in itertools.islice(steps, count):
+            trainer.state, _ = trainer.step(trainer.state, trainer.frozen, batch, gold)
+        jax.block_until_ready(trainer.state)
+
+    first_step = workload.seconds(run, 1)
+    # Every step has the same shape and cost, so an epoch's turns over its steps is the exact number in a step.
+    turns = (trainer.examples.shards.target_turns >= 0).sum() / len(trainer.examples) * workload.TRAINING_STEPS
+    rate = turns / workload.seconds(run, workload.TRAINING_STEPS)
+    return {"rate": rate, "first_step": first_step} | _density(trainer.examples.shards)

@@ -1,0 +1,41 @@
+"""The dialogues that every contender gets, and the clocks that time them."""
+
+import json
+import time
+
+import numpy as np
+
+LIVE_TURNS = 200
+TRAINING_STEPS = 6
+
+
+def read(folder, name):
+    """Dialogues, as lists of (speaker, text)."""
+    lines = (folder / f"{name}.jsonl").read_bytes().splitlines()
+    return [[(turn["speaker"], turn["text"]) for turn in json.loads(line)["turns"]] for line in lines]
+
+
+def facts(folder):
+    return json.loads((folder / "facts.json").read_bytes())
+
+
+def seconds(work, *arguments):
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
+def live_seconds(dialogues, start_chat):
+    """`start_chat()` gives a function that labels one more (speaker, text)."""
+    times = []
+    for dialogue in dialogues:
+        add = start_chat()
+        times += [seconds(add, *turn) for turn in dialogue]
+        if len(times) >= LIVE_TURNS:
+            break
+    return times
+
+
+def evenly(items, count):
+    """The middles of `count` equal parts, so that a few of a sorted list stand for all."""
+    return [items[int(index)] for index in (np.arange(count) + 0.5) * len(items) / count]

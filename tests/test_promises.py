@@ -1,0 +1,178 @@
+"""What every system promises, tested on tiny ones."""
+
+import dataclasses
+import json
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from typing import NamedTuple
+
+import jax
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import erc_jax
+from erc_jax import Dialogue, Turn
+from erc_jax.config import systems
+from erc_jax.training import checkpoints, job
+from tests import toys
+from tests.toys import probabilities
+
+KINDS = ["cftrans", "catrans", "cftrans-tuned", "onepass"]
+EPOCHS = 12
+
+
+class Run(NamedTuple):
+    system: str
+    settings: dict
+    dataset: object
+    workdir: object
+    model: object
+
+    def again(self, workdir, dataset=None):
+        return train(self.system, self.settings, dataset or self.dataset, workdir)
+
+
+def train(system, settings, dataset, workdir):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(job, "load_dataset", lambda *_: dataset)
+        return erc_jax.train(system, "toy", workdir=workdir, settings=settings)
+
+
+def metrics(workdir):
+    return json.loads((workdir / "metrics.json").read_bytes())
+
+
+def same_weights(first, second):
+    return jax.tree.all(jax.tree.map(np.array_equal, first.params, second.params))
+
+
+@pytest.fixture(scope="module", params=KINDS)
+def run(request, toy_settings, tmp_path_factory):
+    system, settings = toy_settings[request.param]
+    settings = settings | {"train.epochs": EPOCHS, "train.patience": 0, "precision": "float32"}
+    dataset = toys.dataset(150, multi_label=request.param == "catrans")
+    workdir = tmp_path_factory.mktemp("run")
+    return Run(system, settings, dataset, workdir, train(system, settings, dataset, workdir))
+
+
+def test_every_shipped_system_is_covered(toy_settings):
+    assert {toy_settings[kind][0] for kind in KINDS} == set(systems())
+
+
+def test_learns_what_only_the_context_tells(run):
+    unseen = toys.dialogues(60, seed=7, multi_label=run.model.task.multi_label)
+    turns = [turn for dialogue in unseen for turn in dialogue.turns]
+    predictions = [each for dialogue in run.model.predict_many(unseen) for each in dialogue]
+    right = [set(p.labels) == set(t.labels) for p, t in zip(predictions, turns, strict=True) if "ditto" in t.text]
+    assert np.mean(right) > 0.55  # by chance, a third at most
+
+
+def test_a_prediction_ignores_padding_and_the_rest_of_the_batch(run):
+    many = [*toys.dialogues(70, seed=8), Dialogue("long", (Turn("so " * 19),)), Dialogue("none", ())]
+    together = run.model.predict_many(many)
+    assert [len(each) for each in together] == [len(dialogue.turns) for dialogue in many]
+    for number in (0, 41, 52, 70):
+        assert_allclose(probabilities(run.model.predict(many[number])), probabilities(together[number]), atol=1e-4)
+
+
+def test_later_turns_never_change_a_prediction(run):
+    [dialogue] = toys.dialogues(1, seed=9, turns=(30, 31))
+    whole = probabilities(run.model.predict(dialogue))
+    for stop in (1, 7, 22):
+        assert_allclose(probabilities(run.model.predict(dialogue.turns[:stop])), whole[:stop], atol=1e-4)
+
+
+def test_live_equals_bulk_for_1000_turns_in_fixed_memory_without_compiling(run, caplog):
+    [dialogue] = toys.dialogues(1, seed=10, turns=(1000, 1001))
+    odd = {3: Turn(""), 50: Turn("yay " * 100, "Asha"), 51: Turn("alas " * 15), 52: Turn("</s> 😀", "someone new")}
+    turns = [odd.get(number, turn) for number, turn in enumerate(dialogue.turns)]
+    chat, other = run.model.session(), run.model.session()
+    live = []
+    with jax.log_compiles():
+        for number, turn in enumerate(turns):
+            live.append(chat.add(turn.text, turn.speaker))
+            if number < 20:
+                other.add("alas", "Ravi")
+            if number == 100:
+                arrays = len(jax.live_arrays())
+    assert len(jax.live_arrays()) <= arrays
+    assert "Compiling" not in caplog.text
+    assert "cut to their first 22 tokens. The first is turn 50" in caplog.text
+    assert "yay" not in caplog.text
+    bulk = run.model.predict(turns)
+    assert_allclose(probabilities(live), probabilities(bulk), atol=1e-4)
+    assert [(each.turn, each.speaker, each.text) for each in live] == [(p.turn, p.speaker, p.text) for p in bulk]
+
+
+def test_bfloat16_stays_close(run):
+    unseen = toys.dialogues(1, seed=11, turns=(40, 41))[0]
+    rounded = probabilities(erc_jax.load(run.workdir, precision="bfloat16").predict(unseen))
+    assert 0 < np.abs(rounded - probabilities(run.model.predict(unseen))).max() < 0.05
+
+
+def test_the_model_folder_is_whole(run, tmp_path, monkeypatch, toy_transformer, toy_vectors):
+    shutil.copytree(run.workdir / "model", tmp_path / "moved")
+    description = (tmp_path / "moved/model.json").read_text()
+    gone = description.replace(toy_transformer, "gone").replace(toy_vectors, "gone")
+    (tmp_path / "moved/model.json").write_text(gone)
+    monkeypatch.setattr(socket, "socket", None)
+    loaded = erc_jax.load(tmp_path / "moved", precision="float32")
+    assert loaded.predict(run.dataset.test[0]) == run.model.predict(run.dataset.test[0])
+    assert json.loads(description)["format"] == 1
+    assert {path.suffix for path in (tmp_path / "moved").iterdir()} <= {".json", ".safetensors", ".model"}
+
+
+def test_resuming_is_exact_and_test_data_decides_nothing(run, tmp_path, monkeypatch):
+    other_test = [Dialogue("new", (Turn("unheard-of words", "Zed", ("sad",)),) * 20)]
+    dataset, save = dataclasses.replace(run.dataset, test=other_test), checkpoints.Checkpoints.save
+
+    def save_and_die(self, progress):
+        save(self, progress)
+        if len(progress.history) == 3:
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(checkpoints.Checkpoints, "save", save_and_die)
+    with pytest.raises(KeyboardInterrupt):
+        run.again(tmp_path, dataset)
+    resumed = run.again(tmp_path, dataset)
+    assert same_weights(resumed, run.model)
+    assert resumed.decision == run.model.decision
+    assert metrics(tmp_path)["dev"] == metrics(run.workdir)["dev"]
+
+
+def test_the_best_dev_epoch_is_kept_and_every_test_turn_is_scored(run):
+    found = metrics(run.workdir)
+    assert found["dev"][found["headline"]] == max(epoch["dev"] for epoch in found["epochs"])
+    assert found["test"]["turns"] == sum(len(dialogue.turns) for dialogue in run.dataset.test)
+
+
+ON_DEVICES = """
+import json, sys, jax, erc_jax
+from erc_jax.training import job
+from tests import toys
+system, settings, multi_label, workdir, trained = json.loads(sys.argv[1])
+job.load_dataset = lambda *_: toys.dataset(20, multi_label=multi_label)
+erc_jax.train(system, "toy", workdir=workdir, settings=settings)
+model, [dialogue] = erc_jax.load(trained), toys.dialogues(1, seed=12, turns=(300, 301))
+print(json.dumps([jax.device_count(), toys.probabilities(model.predict(dialogue)).tolist()]))
+"""
+
+
+def test_the_number_of_devices_changes_nothing(run, tmp_path):
+    settings, multi_label = run.settings | {"train.epochs": 1}, run.model.task.multi_label
+    arguments = json.dumps([run.system, settings, multi_label, str(tmp_path / "four"), str(run.workdir)])
+    environment = os.environ | {"JAX_PLATFORMS": "cpu", "JAX_NUM_CPU_DEVICES": "4"}
+    done = subprocess.run(
+        [sys.executable, "-c", ON_DEVICES, arguments], env=environment, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    devices, found = json.loads(done.stdout)
+    assert devices == 4
+    assert_allclose(found, probabilities(run.model.predict(toys.dialogues(1, 12, turns=(300, 301))[0])), atol=1e-4)
+    train(run.system, settings, toys.dataset(20, multi_label=multi_label), tmp_path / "one")
+    one, four = (metrics(tmp_path / name)["epochs"][0]["loss"] for name in ("one", "four"))
+    assert four == pytest.approx(one, abs=1e-4)
