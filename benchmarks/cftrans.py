@@ -71,7 +71,6 @@ class Peer(nn.Module):
 
 def for_peer(batch, gold, window):
     """One step without its padding, which PyTorch has no need of."""
-    batch, gold = jax.tree.map(lambda array: array[0], (batch, gold))
     start = np.arange(len(batch.place))[:, None] * batch.place.shape[1]
     token, target, distance = batch.subwords.turn >= 0, batch.targets >= 0, np.arange(window)[::-1]
     slots = (batch.targets + start)[target]
@@ -109,10 +108,14 @@ def main():
     dataset = with_head(load_dataset(flags.data), settings)
     learner = Learner.create(dataset, settings)
     trainer = Trainer(learner, dataset)
-    batches = list(trainer.examples.epoch(0))
+    batches = [
+        jax.tree.map(lambda array, step=step: array[step, 0], (block.batch, block.gold))
+        for block in trainer.examples.epoch(0)
+        for step in range(block.steps)
+    ]
     steps = [for_peer(*step, settings.context.window) for step in batches]
 
-    first = jax.tree.map(lambda array: array[0], batches[0][0])
+    first = batches[0][0]
     expected = devices.compiled(learner.network.predict)(joined(trainer.state.trained, {}), first).probabilities
     epochs = {"erc-jax": lambda: list(trainer.epoch(0))}
     for name, shortcut in (("PyTorch", False), ("PyTorch, last layer at the target only", True)):

@@ -11,7 +11,7 @@ _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
 
 
 def keep_freed_memory() -> None:
-    """Call before JAX starts its threads. It affects the whole process, so `erc train` does and the library does not."""
+    """Call before JAX starts its threads. It affects the whole process, so `erc train` does, not the library."""
     if platform.libc_ver()[0] == "glibc":
         for option, value in ((_TRIM_THRESHOLD, 2**31 - 1), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(option, value)

@@ -34,6 +34,8 @@ def run(job: Callable[[], object]) -> None:
 
         say(f"Error: {error}")
         sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
 def main() -> None:

@@ -16,7 +16,7 @@ from erc_jax.settings import Settings
 
 
 def _key_types(cls: Any = Settings, prefix: str = "") -> dict[str, Any]:
-    types = {}
+    types: dict[str, Any] = {}
     for field in dataclasses.fields(cls):
         key = prefix + field.name
         types |= _key_types(field.type, key + ".") if dataclasses.is_dataclass(field.type) else {key: field.type}

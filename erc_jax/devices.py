@@ -1,5 +1,6 @@
 """The devices at hand: their mesh, their precision and the cache of programs compiled for them."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from typing import Any
@@ -44,9 +45,10 @@ def compute_dtype(precision: Precision) -> Any:
 
 def compiled(function: Callable[..., Any], **options: Any) -> Any:
     """`jax.jit`, with programs kept between runs, and with float32 products left unrounded on accelerators."""
-    if jax.config.jax_compilation_cache_dir is None:
-        jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
+    if jax.config.values["jax_compilation_cache_dir"] is None:
+        with contextlib.suppress(OSError):  # a model must also run where nothing can be written
+            jax.config.update("jax_compilation_cache_dir", str(cache_folder("compiled")))
+            jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.1)
 
     @functools.wraps(function)
     def precise(*arguments: Any) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def cache_folder(kind: str) -> Path:
-    """A folder under `$ERC_CACHE` (by default `~/.cache/erc-jax`). It derives from chats, so only its owner may read."""
+    """A folder under `$ERC_CACHE` (by default `~/.cache/erc-jax`). It derives from chats, so it is private."""
     default = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "erc-jax"
     folder = Path(os.environ.get("ERC_CACHE") or default) / kind
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)

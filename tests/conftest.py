@@ -6,6 +6,9 @@ from hypothesis import settings
 
 from tests import toys
 
+# Tiny models spend their time compiling. Set here, this also reaches the commands that tests start.
+os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_backend_optimization_level=0"
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 

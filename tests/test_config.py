@@ -77,7 +77,7 @@ def test_a_bad_setting_is_explained(override, message):
 
 def test_a_users_config_file(tmp_path):
     path = tmp_path / "mine.py"
-    source = "from erc_jax.config import base_config\ndef get_config(data):\n c = base_config()\n c.encoder.{} = 9\n return c"
+    source = "from erc_jax.config import *\ndef get_config(_):\n c = base_config()\n c.encoder.{} = 9\n return c"
     path.write_text(source.format("subwords"))
     assert read(str(path)).encoder.subwords == 9
     path.write_text(source.format("subword"))

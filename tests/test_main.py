@@ -1,6 +1,7 @@
 """The first run, and the commands that follow it, as a user types them."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -94,3 +95,10 @@ def test_a_mistake_gets_one_message(arguments, words, tmp_path):
     done = call(ERC, *arguments, cwd=tmp_path)
     assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (1, "", 1)
     assert words in done.stderr
+
+
+def test_the_manuals_python_examples_run(first_run, monkeypatch, capsys):
+    monkeypatch.chdir(first_run[0].parents[1])
+    manual = (ROOT / "docs/predicting.md").read_text(encoding="utf-8")
+    exec("\n".join(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)), {})
+    assert capsys.readouterr().out.count("'joy': ") >= 2

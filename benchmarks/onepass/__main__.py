@@ -31,7 +31,9 @@ def child(*command):
 
 def job(folder, module, name, *arguments):
     print(f"{module}: {name}", *arguments, file=sys.stderr)
-    code = f"import json, pathlib, benchmarks.onepass.{module} as m\n"
+    # `erc train` tunes the allocator, so the peers' training gets the same help.
+    code = "import erc_jax.allocator as a; a.keep_freed_memory()\n" if name == "train" else ""
+    code += f"import json, pathlib, benchmarks.onepass.{module} as m\n"
     code += f"print(json.dumps(m.{name}(pathlib.Path({str(folder)!r}), *{arguments!r})))"
     output, seconds, gigabytes = child(sys.executable, "-c", code)
     return json.loads(output.splitlines()[-1]) | {"seconds": seconds, "gigabytes": gigabytes}
@@ -41,9 +43,8 @@ def report_rate(title, ours, peers, facts, passes):
     print(f"\n{title}, turns a second")
     for name, result in ({"erc-jax": ours} | peers).items():
         ratio = "" if result is ours else f"erc-jax is {ours['rate'] / result['rate']:.2f}x"
-        print(
-            f"  {name:34} {result['rate']:8.1f}  {result['tokens']:5.1f} tokens a turn  {result['gigabytes']:4.1f} GB  {ratio}"
-        )
+        figures = "{rate:8.1f}  {tokens:5.1f} tokens a turn  {gigabytes:4.1f} GB".format(**result)
+        print(f"  {name:34} {figures}  {ratio}")
     share = ours["rate"] * ours["tokens"] * passes * facts["flops_a_token"] / facts["matrix_rate"]
     print(f"  erc-jax's weight products reach {share:.0%} of the matrix rate; its rows are {ours['fill']:.1%} full")
 
@@ -83,9 +84,7 @@ def main():
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         facts = job(folder, "product", "prepare", flags.data, flags.encoder, flags.turns, flags.shards)
-        print(
-            f"{flags.data}, {facts['encoder']}, {facts['device']}: {facts['matrix_rate'] / 1e9:.0f} GFLOP/s in a large product"
-        )
+        print("{data}, {encoder}, {device}".format(**facts), f"with a matrix rate of {facts['matrix_rate']:.3g} FLOP/s")
         runtimes = {"PyTorch, windows": "torch"}
         if facts["device"] == "cpu" and not {"labelling", "commands"} <= set(flags.skip):
             job(folder, "peers", "export_int8")

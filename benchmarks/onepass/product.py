@@ -96,8 +96,8 @@ def train(folder):
     steps = trainer.examples.epoch(0)
 
     def run(count):
-        for batch, gold in itertools.islice(steps, count):
-            trainer.state, _ = trainer.step(trainer.state, trainer.frozen, batch, gold)
+        for block in itertools.islice(steps, count):
+            trainer.state, _ = trainer.step(trainer.state, trainer.frozen, *block)
         jax.block_until_ready(trainer.state)
 
     first_step = workload.seconds(run, 1)

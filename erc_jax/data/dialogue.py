@@ -46,3 +46,4 @@ class Dataset:
     note: str = ""  # shown beside every score on this data
     licence: str = ""
     citation: str = ""
+    how: Sequence[str] = ()  # sentences on how a user's files were read

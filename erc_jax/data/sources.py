@@ -84,7 +84,7 @@ def load_dataset(data: object, columns: str | None = None) -> Dataset:
         raise ErcError(f"{where}: {error} {how}") from None
     unscored = [split for split, dialogues in given.items() if not dialogues]
     note = " ".join(f"The {split} data has no labels, so a part of train stands in for it." for split in unscored)
-    return Dataset(_short_name(data), loaded.task, train, dev, test, headline_for(loaded.task), note)
+    return Dataset(_short_name(data), loaded.task, train, dev, test, headline_for(loaded.task), note, how=loaded.how)
 
 
 def _corpus_name(data: object, columns: str | None) -> str | None:

@@ -25,7 +25,7 @@ def evaluate_model(path: Path, data: str, columns: str | None = None) -> dict[st
         splits = {"train": dataset.train, "test": dataset.test}
     split = next(name for name in ("test", "all", "dev", "train") if name in splits)
     dialogues = splits[split]
-    say(f"Scoring {'all' if split == 'all' else f'the {split} split'} of {data}.")
+    say(" ".join([*loaded.how, "Scoring all of it." if split == "all" else f"Scoring its {split} split."]))
 
     model = load_model(path)
     if model.origin.several_labels and not model.task.multi_label:

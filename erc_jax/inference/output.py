@@ -51,13 +51,13 @@ def write_csv(stream: TextIO, rows: Rows, task: Task, columns: Sequence[str]) ->
         stream.write("\ufeff")  # without it, Excel garbles Hindi and Urdu; in a pipe, it would spoil the first name
     writer = csv.writer(stream)
     shown = printable if stream.isatty() else str
-    writer.writerow(shown(_cell(name)) for name in (*ours, *_renamed(columns, ours).values()))
+    writer.writerow(shown(spreadsheet_cell(name)) for name in (*ours, *_renamed(columns, ours).values()))
     for prediction, cells in rows:
         row = [prediction.dialogue, prediction.turn, prediction.speaker, prediction.text, ",".join(prediction.labels)]
         if task.intensity:
             row.append(",".join(str(level) for level in map((prediction.intensity or {}).get, prediction.labels)))
         row += [f"{prediction.probabilities[label]:.6f}" for label in task.labels]
-        writer.writerow(shown(_cell(value)) for value in (*row, *map(cells.get, columns)))
+        writer.writerow(shown(spreadsheet_cell(value)) for value in (*row, *map(cells.get, columns)))
 
 
 def _is_file(stream: TextIO) -> bool:
@@ -67,7 +67,7 @@ def _is_file(stream: TextIO) -> bool:
         return False
 
 
-def _cell(value: object) -> str:
+def spreadsheet_cell(value: object) -> str:
     """An apostrophe keeps a spreadsheet from running a text as a formula."""
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)

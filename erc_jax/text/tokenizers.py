@@ -12,6 +12,7 @@ from erc_jax.errors import ErcError
 Tokens = list[int]
 
 _UNKNOWN = ("[UNK]", "<unk>")
+_LONGEST_TEXT = 4096  # characters learned from; SentencePiece aborts the process on a word of over 65,535
 
 
 class PretrainedTokenizer:
@@ -67,7 +68,7 @@ class Subwords:
     @classmethod
     def learn(cls, texts: Sequence[str], size: int) -> "Subwords":
         """`size` is an upper bound: little text gives fewer pieces."""
-        texts = [text.casefold() for text in texts]
+        texts = [text.casefold()[:_LONGEST_TEXT] for text in texts]
         if not any(texts):
             raise ErcError("The training turns hold no text.")
         model = io.BytesIO()
@@ -79,7 +80,7 @@ class Subwords:
             hard_vocab_limit=False,
             character_coverage=1.0,
             normalization_rule_name="identity",
-            max_sentence_length=1 << 20,
+            max_sentence_length=4 * _LONGEST_TEXT,
             bos_id=-1,
             eos_id=-1,
             num_threads=1,  # the result depends on it

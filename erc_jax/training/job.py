@@ -32,6 +32,8 @@ def run_job(
     settings = read_settings(system, data if isinstance(data, str) else "", variant=variant, overrides=overrides)
     given = load_dataset(data, columns)
     dataset = with_head(given, settings)
+    for sentence in dataset.how:
+        say(sentence)
     sizes = (sum(len(dialogue.turns) for dialogue in split) for split in (dataset.train, dataset.dev, dataset.test))
     say("{}: {:,} turns to train on, {:,} for dev and {:,} for test.".format(dataset.name, *sizes))
     learner = Learner.create(dataset, settings)

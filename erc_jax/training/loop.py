@@ -46,14 +46,13 @@ class Trainer:
         self.step = make_step(learner.network, optimiser)
 
     def epoch(self, number: int) -> Iterator[float]:
-        """Trains, giving each step's loss one step late, so that the devices never wait for the host."""
-        previous = None
-        for batch, gold in self.examples.epoch(number):
-            self.state, loss = self.step(self.state, self.frozen, batch, gold)
-            if previous is not None:
-                yield float(previous)
-            previous = loss
-        yield float(loss)
+        """Trains, giving each step's loss one block late, so that the devices never wait for the host."""
+        losses, steps = jnp.zeros(0), 0
+        for block in self.examples.epoch(number):
+            self.state, latest = self.step(self.state, self.frozen, *block)
+            yield from np.asarray(losses)[:steps].tolist()
+            losses, steps = latest, block.steps
+        yield from np.asarray(losses)[:steps].tolist()
 
 
 @dataclass(frozen=True)

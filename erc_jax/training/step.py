@@ -21,7 +21,7 @@ class State(NamedTuple):
     optimiser: Any
 
 
-Step = Callable[[State, FlatParams, Batch, Gold], tuple[State, jax.Array]]
+Step = Callable[[State, FlatParams, Batch, Gold, int], tuple[State, jax.Array]]
 
 
 def joined(trained: FlatParams, frozen: FlatParams) -> Params:
@@ -29,13 +29,13 @@ def joined(trained: FlatParams, frozen: FlatParams) -> Params:
 
 
 def make_step(network: Network, optimiser: optax.GradientTransformation) -> Step:
-    """The step takes the frozen weights, and a Batch and Gold with a leading microbatch axis. It gives the loss."""
+    """One compiled call takes the state, the frozen weights and a Block, runs its steps, and gives their losses."""
 
     def step(state: State, frozen: FlatParams, batches: Batch, golds: Gold) -> tuple[State, jax.Array]:
         microbatches, counts = len(golds.weight), Counts.of(golds)
 
         def gradient(number: Any) -> tuple[jax.Array, FlatParams]:
-            batch, gold = jax.tree.map(lambda array: array[number], (batches, golds))
+            batch, gold = _pick(number, (batches, golds))
             # The key follows from the step's number, so a resumed run needs no saved generator.
             key = jax.random.fold_in(jax.random.key(network.settings.seed), state.step * microbatches + number)
 
@@ -55,6 +55,18 @@ def make_step(network: Network, optimiser: optax.GradientTransformation) -> Step
         updates, optimiser_state = optimiser.update(gradients, state.optimiser, state.trained)
         return State(state.step + 1, optax.apply_updates(state.trained, updates), optimiser_state), loss
 
-    everywhere, by_shard = devices.everywhere(), devices.by_shard(axis=1)
-    shardings = everywhere, everywhere, by_shard, by_shard
-    return devices.compiled(step, donate_argnums=0, in_shardings=shardings, out_shardings=everywhere)
+    def block(state: State, frozen: FlatParams, batches: Batch, golds: Gold, steps: Any) -> tuple[State, jax.Array]:
+        def advance(number: Any, carry: tuple[State, jax.Array]) -> tuple[State, jax.Array]:
+            state, loss = step(carry[0], frozen, *_pick(number, (batches, golds)))
+            return state, carry[1].at[number].set(loss)
+
+        start = state, jnp.zeros(len(golds.weight))
+        return advance(0, start) if len(golds.weight) == 1 else jax.lax.fori_loop(0, steps, advance, start)
+
+    everywhere, by_shard = devices.everywhere(), devices.by_shard(axis=2)
+    shardings = everywhere, everywhere, by_shard, by_shard, everywhere
+    return devices.compiled(block, donate_argnums=0, in_shardings=shardings, out_shardings=everywhere)
+
+
+def _pick(number: Any, tree: Any) -> Any:
+    return jax.tree.map(lambda array: array[number], tree)

@@ -10,7 +10,7 @@ from erc_jax.data.files.options import Options
 from erc_jax.data.files.reader import read_tables
 from erc_jax.data.files.table import as_text
 from erc_jax.errors import ErcError
-from erc_jax.inference.output import _cell as spreadsheet_cell
+from erc_jax.inference.output import spreadsheet_cell
 from erc_jax.storage import staged
 
 _SAVED_AS = ".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods"

@@ -5,8 +5,8 @@ from flax import linen as nn
 from numpy.testing import assert_allclose
 
 from erc_jax.models.batch import Rows
-from erc_jax.models.dropout import dropout
-from erc_jax.models.encoders.attention import fused, plain
+from erc_jax.models.dropout import dropout, kept
+from erc_jax.models.encoders.attention import _cudnn_agrees, attend, fused, plain
 from erc_jax.models.encoders.transformer import Transformer
 from erc_jax.pretrained.hub import load_pretrained
 from erc_jax.text.packing import lay_out
@@ -46,3 +46,19 @@ def test_dropout_keeps_the_mean_and_acts_only_in_training(rate):
     assert (dropped == 0).mean() == pytest.approx(rate, abs=0.01)
     assert dropped.mean() == pytest.approx(1, abs=0.01)
     assert (Dropped().apply({}) == 1).all()
+
+
+def test_dropout_masks_of_neighbouring_values_and_keys_are_independent():
+    masks = np.array([kept(jax.random.fold_in(jax.random.key(0), step), 0.5, (20_000,)) for step in range(4)])
+    shifted = [np.roll(masks[0], shift) for shift in (1, 2, 128, 512)]
+    assert np.abs(np.corrcoef([*masks, *shifted]) - np.eye(8)).max() < 0.03
+
+
+def test_attention_falls_back_where_cudnn_does_not_run(monkeypatch):
+    values, mask = jax.random.normal(jax.random.key(0), (2, 8, 1, 64), "bfloat16"), np.ones((1, 64, 64), bool)
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    _cudnn_agrees.cache_clear()
+    found, expected = (jax.jit(each)(values, values, values, mask).astype("float32") for each in (attend, plain))
+    assert _cudnn_agrees.cache_info().misses == 1
+    _cudnn_agrees.cache_clear()
+    assert_allclose(found, expected, atol=0.05)

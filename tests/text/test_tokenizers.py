@@ -40,3 +40,7 @@ def test_subwords_cover_every_training_character_and_ignore_case():
 def test_no_text_is_refused():
     with pytest.raises(ErcError, match="no text"):
         Subwords.learn(["", ""], 100)
+
+
+def test_a_word_as_long_as_a_turn_may_be_does_no_harm():
+    assert Subwords.learn(["ha" * 50_000, "ok"], 20)(["ok"]) != [[]]

@@ -46,7 +46,7 @@ def test_freezing(trainer, change, frozen):
 def test_an_epoch_holds_each_turn_once_and_the_step_compiles_once_and_donates(trainer, kind):
     run = trainer(kind)
     turns = sum(len(dialogue.turns) for dialogue in toys.dataset(12, multi_label=True).train)
-    first, second = ([gold for _, gold in run.examples.epoch(number)] for number in (1, 2))
+    first, second = ([block.gold for block in run.examples.epoch(number)] for number in (1, 2))
     assert sum(gold.weight.sum() for gold in first) == sum(gold.weight.sum() for gold in second) == turns
     assert not np.array_equal(first[0].labels, second[0].labels)
     old = run.state

@@ -50,7 +50,7 @@ class _WindowContext(nn.Module):
             vectors = nn.Dense(settings.width, dtype=self.dtype, name="project")(vectors)
         width = vectors.shape[-1]
         distance = np.arange(settings.window)[::-1]
-        real = distance <= take_turns(place, targets)[..., None]
+        real = take_turns(place, targets)[..., None] >= distance
         window = take_turns(vectors, targets[..., None] - distance) + jnp.asarray(self.positions(width), self.dtype)
 
         for layer in range(settings.layers):
