@@ -34,7 +34,7 @@ def get_config(data="sample"):
         config.encoder.fasttext = "hi"
     else:
         config.encoder.pretrained = MULTILINGUAL
-    config.encoder.subwords = 4000
+    config.encoder.subwords = 1000 if data == "sample" else 4000
     config.context.kind = "fourier"
     config.head.hidden = 128
     config.head.dropout = 0.3

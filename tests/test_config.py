@@ -107,9 +107,9 @@ CHANGES = {
 }
 
 
-def behaviour(system, overrides):
+def behaviour(config, *overrides):
     """A run's step as a program, with the examples that it is given."""
-    settings = read(system, "toy", *overrides)
+    settings = read(str(config), "toy", *overrides, variant="tiny")
     dataset = toys.dataset(20, multi_label=True)
     long = dataclasses.replace(dataset.train[0].turns[0], text="so " * 9)
     dataset.train.append(dataclasses.replace(dataset.train[0], turns=(long,)))
@@ -121,15 +121,17 @@ def behaviour(system, overrides):
 
 
 @pytest.mark.parametrize("kind", CHANGES)
-def test_every_key_has_an_effect(kind, toy_settings, toy_vectors):
+def test_every_key_has_an_effect(kind, toy_settings, toy_vectors, tmp_path):
     system, settings = toy_settings[kind]
-    overrides = [f"{key}={value}" for key, value in settings.items() if key != "encoder.carry_tokens"]
-    if kind == "onepass":
-        overrides += ["encoder.row_tokens=64"]
-    before = behaviour(system, overrides)
-    assert behaviour(system, overrides) == before
-    for change in CHANGES[kind].format(vectors=toy_vectors).split():
-        assert behaviour(system, [*overrides, change]) != before, change
+    path = tmp_path / "tiny.py"
+    path.write_text(
+        "from erc_jax.config import shipped_config\n"
+        f"get_config, VARIANTS = shipped_config({system!r})['get_config'], {{'tiny': {settings!r}}}"
+    )
+    before = behaviour(path)
+    assert behaviour(path) == before
+    for change in CHANGES[kind].split():
+        assert behaviour(path, change.format(vectors=toy_vectors)) != before, change
 
 
 def test_every_key_is_tried():

@@ -24,7 +24,7 @@ def call(*command, cwd=None):
 @pytest.fixture(scope="module")
 def first_run(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first run")
-    flags = f"--config={ROOT / 'configs/cftrans.py'}", "--config.train.epochs=6"
+    flags = f"--config={ROOT / 'configs/cftrans.py'}", "--config.train.epochs=14"
     done = call(sys.executable, "-m", "erc_jax.main", *flags, cwd=folder)
     assert done.returncode == 0, done.stderr
     return folder / "runs/cftrans-sample", done
@@ -48,6 +48,7 @@ def test_evaluate_repeats_the_runs_test_scores(first_run):
     assert json.loads(call(ERC, "evaluate", workdir / "model", "sample", "--json").stdout)["test"] == stored["test"]
     assert stored["test"]["micro_f1"] > 2 * stored["test"]["most_frequent"]["micro_f1"]
     assert stored["causal"] is True
+    assert json.loads((workdir / "run.json").read_bytes())["train.epochs"] == 14
 
 
 def test_evaluate_sets_apart_the_text_that_was_trained_on(first_run, tmp_path):

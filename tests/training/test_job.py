@@ -2,11 +2,17 @@ import json
 import math
 import shutil
 
+import numpy as np
+import polars
 import pytest
 from filelock import FileLock
 
 import erc_jax
 from erc_jax import Dialogue, ErcError, Turn
+from erc_jax.data.corpora import CORPORA
+from erc_jax.evaluation.decisions import fit_decision
+from erc_jax.evaluation.metrics import all_scores
+from erc_jax.evaluation.tables import NAMES
 from erc_jax.training.loop import Trainer
 from tests import toys
 
@@ -108,3 +114,26 @@ def test_a_newer_format_gets_a_clear_error(tmp_path):
     (tmp_path / "model.json").write_text('{"format": 2}')
     with pytest.raises(ErcError, match=r"format 2.*Upgrade"):
         erc_jax.load(tmp_path)
+
+
+def test_every_corpus_headline_can_choose_an_epoch():
+    for corpus in CORPORA.values():
+        truth = np.eye(len(corpus.task.labels), dtype=bool)
+        decision = fit_decision(truth, truth * 0.9, corpus.task, corpus.headline, truth)
+        assert all_scores(truth, decision(truth * 0.9), truth * 0.9, corpus.task)[corpus.headline] == 1
+        assert corpus.headline in NAMES
+
+
+def test_onepass_trains_on_a_workbook_with_several_labels_intensities_and_gaps(tmp_path, toy_settings, capsys):
+    rows = [
+        {"Chat ID": each.id, "From": turn.speaker, "Message": turn.text}
+        | ({} if number == 1 else {"Emotions": ", ".join(f"{k}:{level}" for k, level in turn.intensity.items())})
+        for each in toys.dialogues(150, multi_label=True)
+        for number, turn in enumerate(each.turns)
+    ]
+    polars.DataFrame(rows).write_excel(tmp_path / "chats.xlsx")
+    model = erc_jax.train(
+        "onepass", tmp_path / "chats.xlsx", workdir=tmp_path / "run", settings=toy_settings["onepass"][1]
+    )
+    assert "text=Message" in capsys.readouterr().err
+    assert [each.intensity for each in model.predict(["very yay", "the alas"])] == [{"joy": 3}, {"sad": 1}]
