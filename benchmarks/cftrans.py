@@ -102,7 +102,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", nargs="?", default="meld")
     parser.add_argument("--set", action="append", default=[])
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     flags = parser.parse_args()
     settings = read_settings("cftrans", flags.data, overrides=["head.intensity=none", *flags.set])
     dataset = with_head(load_dataset(flags.data), settings)
@@ -137,7 +137,9 @@ def main():
     ours = statistics.median(seconds["erc-jax"][1:])
     for name, (first_epoch, *later) in seconds.items():
         median = statistics.median(later)
-        print(f"{name:40} {median:6.2f} s an epoch ({median / ours:.2f}x); the first, {first_epoch:.2f} s")
+        ratios = np.divide(later, seconds["erc-jax"][1:])
+        spread = f"{median / ours:.2f}x; by round, {ratios.min():.2f}x to {ratios.max():.2f}x"
+        print(f"{name:40} {median:6.2f} s an epoch ({spread}); the first, {first_epoch:.2f} s")
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ class EncoderSettings:
     pretrained: str | None = None
     fasttext: str | None = None
     subwords: int = 0
-    subword_width: int = 128
+    subword_width: int = 64
     subword_dropout: float = 0.5
     row_tokens: int = 256
     fine_tune: bool = False
@@ -31,7 +31,7 @@ class ContextSettings:
     window: int = 6
     layers: int = 2
     width: int = 128
-    inner: int = 256
+    inner: int = 128
     dropout: float = 0.1
     readout: Literal["target", "mean"] = "target"
     mixing: Literal["gated", "plain"] = "gated"
