@@ -47,7 +47,8 @@ class Peer(nn.Module):
         count = torch.bincount(turn, minlength=len(vectors))
         table = self.weights["encoder/subwords/table/embedding"]
         subwords = functional.embedding_bag(tokens, table, count.cumsum(0) - count, mode="sum")
-        vectors = torch.cat([vectors, subwords * count.clamp(min=1).rsqrt()[:, None]], 1)
+        subwords = subwords * (count.clamp(min=1) * (1 - encoder.subword_dropout * self.training)).rsqrt()[:, None]
+        vectors = torch.cat([functional.dropout(vectors, encoder.vector_dropout, self.training), subwords], 1)
         hidden = self.linear("context/project", functional.dropout(vectors, context.dropout, self.training))[window]
         for layer in range(context.layers):
             hidden = hidden * real
@@ -58,7 +59,7 @@ class Peer(nn.Module):
             change = self.linear(f"context/contract_{layer}", self.linear(f"context/expand_{layer}", hidden).relu())
             change = functional.dropout(change, context.dropout, self.training)
             hidden = self.norm(f"context/output_norm_{layer}", hidden + change)
-        hidden = self.linear("head/hidden", hidden[:, -1]).relu()
+        hidden = self.linear("head/hidden", torch.cat([hidden[:, -1], vectors[window[:, -1]]], 1)).relu()
         return self.linear("head/emotion", functional.dropout(hidden, self.settings.head.dropout, self.training))
 
     def loss(self, inputs, labels):

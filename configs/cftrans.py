@@ -9,6 +9,7 @@ from erc_jax.config import MULTILINGUAL, base_config
 VARIANTS = {
     "paper": {
         "encoder.fasttext": "hi",
+        "encoder.vector_dropout": 0.0,
         "encoder.subwords": 0,
         "context.width": 0,
         "context.inner": 1200,
@@ -36,6 +37,7 @@ def get_config(data="sample"):
         config.encoder.pretrained = MULTILINGUAL
     config.encoder.subwords = 1000 if data == "sample" else 4000
     config.context.kind = "fourier"
-    config.head.hidden = 128
-    config.head.dropout = 0.3
+    config.encoder.vector_dropout = 0.25
+    config.head.hidden = 256
+    config.head.dropout = 0.5
     return config

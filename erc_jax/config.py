@@ -28,7 +28,7 @@ MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"  # 
 
 # Numbers lie between 0 and _LARGEST, but for these.
 _LARGEST = 2**31 - 1
-_SHARES = ("encoder.subword_dropout", "encoder.dropout", "context.dropout", "head.dropout", "train.warmup")
+_SHARES = (*(key for key in KEYS if key.endswith("dropout")), "train.warmup")
 _COUNTS = ("encoder.subword_width", "context.window", "context.layers", "context.inner", "context.heads")
 _TRAIN_COUNTS = ("train.epochs", "train.shards", "train.shard_turns", "train.microbatches")
 _RANGES = {
@@ -41,11 +41,15 @@ _RANGES = {
 _CONDITIONS: dict[str, tuple[Callable[[Settings], object], str]] = {
     "encoder.subwords is above 0": (
         lambda s: s.encoder.subwords,
-        "encoder.subword_width encoder.subword_dropout train.subword_rate",
+        "encoder.ngrams encoder.subword_width encoder.subword_dropout train.subword_rate",
     ),
     "encoder.pretrained or encoder.subwords is set": (
         lambda s: s.encoder.pretrained or s.encoder.subwords,
         "encoder.row_tokens",
+    ),
+    "there are frozen vectors": (
+        lambda s: s.encoder.fasttext or (s.encoder.pretrained and not s.encoder.fine_tune),
+        "encoder.vector_dropout",
     ),
     "encoder.fine_tune is true": (
         lambda s: s.encoder.fine_tune,

@@ -12,8 +12,10 @@ Precision = Literal["auto", "float32", "bfloat16"]
 class EncoderSettings:
     pretrained: str | None = None
     fasttext: str | None = None
+    vector_dropout: float = 0.0
     subwords: int = 0
-    subword_width: int = 64
+    ngrams: int = 12_000
+    subword_width: int = 32
     subword_dropout: float = 0.5
     row_tokens: int = 256
     fine_tune: bool = False
@@ -33,7 +35,7 @@ class ContextSettings:
     width: int = 128
     inner: int = 128
     dropout: float = 0.1
-    readout: Literal["target", "mean"] = "target"
+    readout: Literal["joined", "target", "mean"] = "joined"
     mixing: Literal["gated", "plain"] = "gated"
     heads: int = 4
 
@@ -59,7 +61,7 @@ class TrainSettings:
     shard_turns: int = 8
     microbatches: int = 1
     rate: float = 1e-3
-    subword_rate: float = 4e-3
+    subword_rate: float = 2e-3
     encoder_rate: float = 3e-5
     warmup: float = 0.1
     decay: Literal["linear", "none"] = "linear"

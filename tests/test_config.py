@@ -96,9 +96,10 @@ def test_the_manual_lists_every_key_and_system():
 
 CHANGES = {
     "cftrans": "seed=1 precision=bfloat16 encoder.pretrained=null encoder.fasttext={vectors} encoder.subwords=30 "
+    "encoder.ngrams=0 encoder.vector_dropout=0.6 "
     "encoder.subword_width=8 encoder.subword_dropout=0.5 encoder.row_tokens=8 encoder.fine_tune=true "
     "context.kind=none context.window=2 context.layers=1 context.width=8 context.inner=8 context.dropout=0.5 "
-    "context.readout=mean context.mixing=plain head.hidden=8 head.dropout=0.5 head.intensity=squared "
+    "context.readout=mean context.mixing=plain head.hidden=8 head.dropout=0.6 head.intensity=squared "
     "head.single_label=true train.epochs=9 train.shards=2 train.shard_turns=4 train.microbatches=2 train.rate=0.1 "
     "train.subword_rate=0.1 train.warmup=0.5 train.decay=none train.weight_decay=0.5 train.clip=0.001",
     "catrans": "context.heads=2",

@@ -10,7 +10,9 @@ from erc_jax.inference.decision import Decision
 _THRESHOLDS = np.array(sorted(np.arange(2, 96, 2) / 100, key=lambda threshold: abs(threshold - 0.5)))
 _PRIOR_POWERS = np.arange(0, 11) / 10
 # A label with this many dev turns gets a threshold halfway between its own best and the shared one.
-_HALF_TRUST = 100
+_HALF_TRUST = 300
+_SMOOTHING = 0.05
+_NOISE = 0.25  # over the root of the turns, about the standard error of a difference between two rules
 
 
 def fit_decision(
@@ -29,13 +31,20 @@ def fit_decision(
         # Dividing by a power of the label's share gives rare labels the chance that F1 rewards.
         counts = train_labels.sum(0, dtype=np.float64)
         rarity = np.where(counts > 0, counts.max() / np.maximum(counts, 1), 1)
-        return max((Decision(weights=tuple((rarity**power).tolist())) for power in _PRIOR_POWERS), key=score)
+        decisions = [Decision(weights=tuple((rarity**power).tolist())) for power in _PRIOR_POWERS]
+        scores = np.array([score(decision) for decision in decisions])
+        # The mildest that is within noise of the best: on held-out dialogues, dev's very best overshoots.
+        return decisions[np.argmax(scores >= scores.max() - _NOISE / np.sqrt(len(truth)))]
 
     at_least_one = bool(train_labels.any(1).all())
-    shared = max(_THRESHOLDS, key=lambda value: score(Decision(None, (value,) * len(task.labels), at_least_one)))
-    support = truth.sum(0)
-    f1 = [
-        2 * (truth & (given := probabilities >= t)).sum(0) / np.maximum(given.sum(0) + support, 1) for t in _THRESHOLDS
-    ]
-    thresholds = shared + (_THRESHOLDS[np.argmax(f1, axis=0)] - shared) * support / (support + _HALF_TRUST)
+    shared = _best_threshold([score(Decision(None, (t,) * len(task.labels), at_least_one)) for t in _THRESHOLDS])
+    support, given = truth.sum(0), (probabilities >= threshold for threshold in _THRESHOLDS)
+    own = _best_threshold([2 * (truth & each).sum(0) / np.maximum(each.sum(0) + support, 1) for each in given])
+    thresholds = shared + (own - shared) * support / (support + _HALF_TRUST)
     return Decision(None, tuple(thresholds.round(4).tolist()), at_least_one)
+
+
+def _best_threshold(scores: list) -> np.ndarray:
+    """Each threshold is judged with its neighbours, since the raw curve's peak is mostly noise."""
+    nearness = np.exp(-0.5 * ((_THRESHOLDS[:, None] - _THRESHOLDS) / _SMOOTHING) ** 2)
+    return _THRESHOLDS[(nearness / nearness.sum(1, keepdims=True) @ scores).round(9).argmax(0)]

@@ -13,7 +13,8 @@ from erc_jax.settings import Settings
 from erc_jax.text.normalise import normalise
 from erc_jax.text.packing import Shards, Turns, bucket, pack_rows, pack_turns
 from erc_jax.text.speakers import Cast
-from erc_jax.text.tokenizers import PretrainedTokenizer, Subwords
+from erc_jax.text.subwords import Subwords
+from erc_jax.text.tokenizers import PretrainedTokenizer
 
 _log = logging.getLogger("erc_jax")
 _TARGETS_A_SHARD = 256
@@ -52,7 +53,7 @@ class Reader:
 
         vectors = [self.words(lines)] if self.words else []
         if self.subwords:
-            turns = turns._replace(subwords=clipped(self.subwords(lines)))
+            turns = turns._replace(subwords=list(map(self.subwords.with_ngrams, clipped(self.subwords.pieces(lines)))))
         if self.tokenizer:
             tokens = [[*sequence, self.tokenizer.end] for sequence in clipped(self.tokenizer(lines))]
             if self.frozen:

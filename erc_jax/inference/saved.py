@@ -22,7 +22,8 @@ from erc_jax.pretrained.frozen import FrozenTransformer
 from erc_jax.pretrained.hub import Pretrained
 from erc_jax.settings import Precision, Settings
 from erc_jax.storage import staged
-from erc_jax.text.tokenizers import PretrainedTokenizer, Subwords
+from erc_jax.text.subwords import Subwords
+from erc_jax.text.tokenizers import PretrainedTokenizer
 
 FORMAT = 1
 
@@ -42,6 +43,7 @@ def save_model(model: Model, folder: Path) -> None:
             (stage / "tokenizer.json").write_bytes(reader.tokenizer.to_json().encode())
         if reader.subwords:
             (stage / "subwords.model").write_bytes(reader.subwords.model)
+            (stage / "ngrams.json").write_bytes(json.dumps(reader.subwords.ngrams, ensure_ascii=False).encode())
         description = {
             "format": FORMAT,
             "task": model.task,
@@ -94,7 +96,9 @@ def _assemble(folder: Path, description: dict[str, Any], dtype: Any) -> Model:
         pretrained = Pretrained(architecture, weights["frozen"], tokenizer)
         frozen, architecture = FrozenTransformer(pretrained, settings.encoder.row_tokens, dtype), None
     words = WordVectors(**weights["fasttext"]) if "fasttext" in weights else None
-    subwords = Subwords((folder / "subwords.model").read_bytes()) if settings.encoder.subwords else None
+    subwords = None
+    if settings.encoder.subwords:
+        subwords = Subwords((folder / "subwords.model").read_bytes(), json.loads((folder / "ngrams.json").read_bytes()))
     reader = Reader(settings, tokenizer, frozen, words, subwords, description["speakers"])
     task = Task(**_frozen_fields(description["task"]))
     network = Network(settings, task, subwords.size if subwords else 0, architecture, dtype)

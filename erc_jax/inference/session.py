@@ -53,7 +53,7 @@ class LivePrograms:
         arrays: Any = np.array([turn.place], np.int32), np.zeros((1, 1), np.int32)
         return Batch(*arrays)._replace(
             vectors=None if turn.vectors is None else turn.vectors[None],  # type: ignore[arg-type]
-            subwords=None if turn.subwords is None else bag(turn.subwords, [[0]], self.settings.row_tokens),
+            subwords=None if turn.subwords is None else bag(turn.subwords, [[0]], self._network.subword_vocabulary),
             rows=None if row is None else Rows(*row[:, None, None]),
         )
 

@@ -1,10 +1,8 @@
-"""Tokenizers: a pretrained transformer's own, and SentencePiece learned from the training split."""
+"""A pretrained transformer's tokenizer."""
 
-import io
 from collections.abc import Sequence
 from pathlib import Path
 
-import sentencepiece
 import tokenizers
 
 from erc_jax.errors import ErcError
@@ -12,7 +10,6 @@ from erc_jax.errors import ErcError
 Tokens = list[int]
 
 _UNKNOWN = ("[UNK]", "<unk>")
-_LONGEST_TEXT = 4096  # characters learned from; SentencePiece aborts the process on a word of over 65,535
 
 
 class PretrainedTokenizer:
@@ -57,36 +54,3 @@ class PretrainedTokenizer:
 
     def to_json(self) -> str:
         return self._tokenizer.to_str()
-
-
-class Subwords:
-    def __init__(self, model: bytes) -> None:
-        self.model = model
-        self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
-        self.size: int = self._processor.vocab_size()
-
-    @classmethod
-    def learn(cls, texts: Sequence[str], size: int) -> "Subwords":
-        """`size` is an upper bound: little text gives fewer pieces."""
-        texts = [text.casefold()[:_LONGEST_TEXT] for text in texts]
-        if not any(texts):
-            raise ErcError("The training turns hold no text.")
-        model = io.BytesIO()
-        sentencepiece.SentencePieceTrainer.train(
-            sentence_iterator=iter(texts),
-            model_writer=model,
-            model_type="bpe",
-            vocab_size=max(size, len(set().union(*texts)) + 2),  # every character gets a piece, rare emoji too
-            hard_vocab_limit=False,
-            character_coverage=1.0,
-            normalization_rule_name="identity",
-            max_sentence_length=4 * _LONGEST_TEXT,
-            bos_id=-1,
-            eos_id=-1,
-            num_threads=1,  # the result depends on it
-            minloglevel=2,
-        )
-        return cls(model.getvalue())
-
-    def __call__(self, texts: Sequence[str]) -> list[Tokens]:
-        return self._processor.encode([text.casefold() for text in texts], num_threads=1)

@@ -21,7 +21,7 @@ from erc_jax.pretrained.hub import Pretrained, load_pretrained
 from erc_jax.settings import EncoderSettings, Settings
 from erc_jax.text.normalise import normalise
 from erc_jax.text.speakers import frequent_speakers
-from erc_jax.text.tokenizers import Subwords
+from erc_jax.text.subwords import Subwords
 from erc_jax.training.examples import Examples
 from erc_jax.training.optimiser import TRANSFORMER
 
@@ -58,7 +58,7 @@ class Learner:
         words = WordVectors.read(encoder.fasttext, texts) if encoder.fasttext else None
         if words and (share := words.unknown_share(some_texts)) > _MOST_UNKNOWN_TO_FASTTEXT:
             raise ErcError(_unknown(f"The fastText vectors {encoder.fasttext}", share))
-        subwords = Subwords.learn(texts, encoder.subwords) if encoder.subwords else None
+        subwords = Subwords.learn(texts, encoder.subwords, encoder.ngrams) if encoder.subwords else None
         reader = Reader(
             settings,
             tokenizer=pretrained.tokenizer if pretrained else None,

@@ -37,6 +37,7 @@ def attention(params, layer, window, real, settings):
 
 
 def by_hand(params, history, settings):
+    own = history[-1]
     history = affine(params["project"], history) if settings.width else history
     history, width = history[-settings.window :], history.shape[1]
     window = np.vstack([np.zeros((settings.window - len(history), width)), history])
@@ -50,7 +51,7 @@ def by_hand(params, history, settings):
         window = norm(params[f"mix_norm_{layer}"], window + mixed)
         change = affine(params[f"contract_{layer}"], np.maximum(affine(params[f"expand_{layer}"], window), 0))
         window = norm(params[f"output_norm_{layer}"], window + change)
-    return window[-1] if settings.readout == "target" else window[real].mean(0)
+    return {"target": window[-1], "joined": np.r_[window[-1], own], "mean": window[real].mean(0)}[settings.readout]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +59,7 @@ def by_hand(params, history, settings):
     [
         ContextSettings("fourier", width=8, inner=12),
         ContextSettings("fourier", window=3, layers=3, width=0, inner=12, readout="mean", mixing="plain"),
-        ContextSettings("attention", width=8, inner=12),
+        ContextSettings("attention", width=8, inner=12, readout="target"),
         ContextSettings("attention", width=0, inner=12, readout="mean", heads=2),
     ],
 )

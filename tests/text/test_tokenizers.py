@@ -1,8 +1,7 @@
 import pytest
 from tokenizers import Tokenizer, models, processors
 
-from erc_jax import ErcError
-from erc_jax.text.tokenizers import PretrainedTokenizer, Subwords
+from erc_jax.text.tokenizers import PretrainedTokenizer
 
 
 @pytest.fixture
@@ -27,20 +26,3 @@ def test_stored_padding_and_truncation_are_off(unigram):
 
 def test_unknown_share_counts_words(unigram):
     assert unigram.unknown_share(["ab डर", "ba b"]) == 0.25
-
-
-def test_subwords_cover_every_training_character_and_ignore_case():
-    texts = ["डर लगा 😟", "Hello hello", "ڈر"]
-    subwords = Subwords.learn(texts, 5)
-    assert all(0 not in tokens for tokens in subwords(texts))
-    assert subwords(["HELLO"]) == subwords(["hello"])
-    assert Subwords.learn(texts, 5).model == subwords.model
-
-
-def test_no_text_is_refused():
-    with pytest.raises(ErcError, match="no text"):
-        Subwords.learn(["", ""], 100)
-
-
-def test_a_word_as_long_as_a_turn_may_be_does_no_harm():
-    assert Subwords.learn(["ha" * 50_000, "ok"], 20)(["ok"]) != [[]]

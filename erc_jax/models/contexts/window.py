@@ -1,7 +1,8 @@
 """C-F-Trans and C-A-Trans (Singh et al., LREC 2022): layers that mix a target with the turns just before it.
 
 The defaults depart from the paper, whose settings lose the target in the window: the vector is read at the target's
-slot, not averaged, and the Fourier transform is orthonormal and passes through a learned gain that starts small.
+slot, not averaged, and joined with the target's own vector, beside which it starts small; and the Fourier transform is
+orthonormal and passes through a learned gain that starts small too.
 """
 
 from typing import Any
@@ -44,7 +45,7 @@ class _WindowContext(nn.Module):
     def __call__(
         self, vectors: Vectors, place: Int[Array, "shard turn"], targets: Int[Array, "shard target"]
     ) -> Float[Array, "shard target width"]:
-        settings = self.settings
+        settings, own = self.settings, take_turns(vectors, targets)
         if settings.width:
             vectors = dropout(self, vectors, settings.dropout)
             vectors = nn.Dense(settings.width, dtype=self.dtype, name="project")(vectors)
@@ -56,7 +57,7 @@ class _WindowContext(nn.Module):
         for layer in range(settings.layers):
             # The transform has no mask, so only zeros keep whatever stands before the dialogue out of the result.
             window = jnp.where(real[..., None], window, 0)
-            only_target = layer == settings.layers - 1 and settings.readout == "target"
+            only_target = layer == settings.layers - 1 and settings.readout != "mean"
             wanted = slice(-1, None) if only_target else slice(None)
             window = window[:, :, wanted] + self.mix(window, real, wanted, layer)
             window = nn.LayerNorm(1e-5, self.dtype, name=f"mix_norm_{layer}")(window)
@@ -64,8 +65,11 @@ class _WindowContext(nn.Module):
             window += dropout(
                 self, nn.Dense(width, dtype=self.dtype, name=f"contract_{layer}")(inner), settings.dropout
             )
-            window = nn.LayerNorm(1e-5, self.dtype, name=f"output_norm_{layer}")(window)
-        return window[:, :, -1] if settings.readout == "target" else window.mean(2, where=real[..., None])
+            scale = nn.initializers.constant(0.1 if only_target and settings.readout == "joined" else 1)
+            window = nn.LayerNorm(1e-5, self.dtype, scale_init=scale, name=f"output_norm_{layer}")(window)
+        if settings.readout == "mean":
+            return window.mean(2, where=real[..., None])
+        return jnp.concatenate([window[:, :, -1], own], -1) if settings.readout == "joined" else window[:, :, -1]
 
 
 class FourierContext(_WindowContext):

@@ -8,7 +8,7 @@ from flax import linen as nn
 from jaxtyping import Array, Float, Int
 
 from erc_jax.models.batch import NOTHING, Bag, Batch
-from erc_jax.models.dropout import kept
+from erc_jax.models.dropout import dropout, kept
 from erc_jax.models.encoders.transformer import Architecture, Memory, Transformer
 from erc_jax.settings import EncoderSettings
 
@@ -34,12 +34,13 @@ class SubwordVectors(nn.Module):
 
     @nn.compact
     def __call__(self, bag: Bag, turns: int) -> TurnVectors:
-        turn = bag.turn
+        turn, scale = bag.turn, 1.0
         if self.has_rng("dropout"):
             turn = jnp.where(kept(self.make_rng("dropout"), self.dropout, turn.shape), turn, NOTHING)
+            scale = (1 - self.dropout) ** -0.5  # keeps the expected vector as it is without dropout
         table = nn.Embed(self.vocabulary, self.width, embedding_init=nn.initializers.normal(0.01), name="table")
         total, count = sum_by_turn(table(bag.tokens), turn, turns)
-        return total * jax.lax.rsqrt(count)
+        return scale * total * jax.lax.rsqrt(count)
 
 
 class TurnEncoder(nn.Module):
@@ -51,7 +52,7 @@ class TurnEncoder(nn.Module):
     @nn.compact
     def __call__(self, batch: Batch, memory: Memory | None = None) -> tuple[TurnVectors, Memory | None]:
         settings, turns = self.settings, batch.place.shape[1]
-        parts = [] if batch.vectors is None else [batch.vectors]
+        parts = [] if batch.vectors is None else [dropout(self, batch.vectors, settings.vector_dropout)]
         if batch.subwords is not None:
             sizes = self.subword_vocabulary, settings.subword_width
             parts.append(SubwordVectors(*sizes, settings.subword_dropout, name="subwords")(batch.subwords, turns))
