@@ -15,7 +15,7 @@ VARIANTS = {
         "context.inner": 1200,
         "context.readout": "mean",
         "context.mixing": "plain",
-        "head.dropout": 0.3,
+        "context.dropout": 0.1,
         "train.epochs": 30,
         "train.patience": 0,
         "train.rate": 3e-3,
@@ -39,5 +39,6 @@ def get_config(data="sample"):
     config.context.kind = "fourier"
     config.encoder.vector_dropout = 0.25
     config.head.hidden = 256
-    config.head.dropout = 0.5
+    config.head.dropout = 0.3
+    config.context.dropout = 0.4
     return config

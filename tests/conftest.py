@@ -42,7 +42,7 @@ def toy_vectors(tmp_path_factory):
 def toy_settings(toy_transformer, toy_vectors):
     """For each way of putting the parts together: the system, and settings that make it tiny."""
     window = {"context.width": 16, "context.inner": 32, "context.window": 3, "head.hidden": 16, "train.rate": 0.01}
-    window |= {"head.dropout": 0.1}
+    window |= {"head.dropout": 0.1, "context.dropout": 0.1}
     learned = window | {"encoder.subwords": 60, "encoder.subword_width": 16, "encoder.subword_dropout": 0.0}
     learned |= {"encoder.vector_dropout": 0.1}
     transformer = {"encoder.pretrained": toy_transformer, "encoder.row_tokens": 24}

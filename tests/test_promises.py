@@ -146,7 +146,9 @@ def test_resuming_is_exact_and_test_data_decides_nothing(run, tmp_path, monkeypa
 
 def test_the_best_dev_epoch_is_kept_and_every_test_turn_is_scored(run):
     found = metrics(run.workdir)
-    assert found["dev"][found["headline"]] == max(epoch["dev"] for epoch in found["epochs"])
+    scores = [epoch["dev"] for epoch in found["epochs"]]
+    assert found["best_epoch"] == 1 + np.argmax(scores)
+    assert 0 <= max(scores) - found["dev"][found["headline"]] <= 0.25 / np.sqrt(found["dev"]["turns"])
     assert found["test"]["turns"] == sum(len(dialogue.turns) for dialogue in run.dataset.test)
 
 

@@ -29,10 +29,9 @@ def child(*command):
     return output, time.perf_counter() - started, usage.ru_maxrss / 1e6
 
 
-def job(folder, module, name, *arguments):
+def job(folder, module, name, *arguments, keep_memory=False):
     print(f"{module}: {name}", *arguments, file=sys.stderr)
-    # `erc train` tunes the allocator, so the peers' training gets the same help.
-    code = "import erc_jax.allocator as a; a.keep_freed_memory()\n" if name == "train" else ""
+    code = "import erc_jax.allocator as a; a.keep_freed_memory()\n" if keep_memory else ""
     code += f"import json, pathlib, benchmarks.onepass.{module} as m\n"
     code += f"print(json.dumps(m.{name}(pathlib.Path({str(folder)!r}), *{arguments!r})))"
     output, seconds, gigabytes = child(sys.executable, "-c", code)
@@ -97,11 +96,12 @@ def main():
             report_rate("Labelling", ours, peers | rows, facts, passes=1)
             report_live(ours, peers)
         if "training" not in flags.skip:
-            ours = job(folder, "product", "train")
+            # `erc train` makes glibc keep freed memory, so the peers get that help too, but for one.
+            ours = job(folder, "product", "train", keep_memory=True)
             views = {"PyTorch, windows": "windows"} | same_rows
-            report_rate(
-                "Training", ours, {n: job(folder, "peers", "train", v) for n, v in views.items()}, facts, passes=3
-            )
+            peers = {name: job(folder, "peers", "train", view, keep_memory=True) for name, view in views.items()}
+            peers["PyTorch, windows, stock allocator"] = job(folder, "peers", "train", "windows")
+            report_rate("Training", ours, peers, facts, passes=3)
             print(f"  erc-jax's first step, with compilation, takes {ours['first_step']:.0f} s")
         if "commands" not in flags.skip:
             report_commands(folder, runtimes)

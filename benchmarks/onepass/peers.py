@@ -179,7 +179,7 @@ def train(folder, view):
             optimiser.zero_grad()
         loss.item()
 
-    run(_warm(folder, batches))
+    run([batches[-1], *batches[: workload.WARM_UP_STEPS - 1]] if peer.device == "cpu" else batches)
     turns, tokens = _density(every if view == "rows" else batches)
     turns *= len(batches) / len(every) if view == "rows" else 1  # every step of rows costs the same
     return {"rate": turns / workload.seconds(run, batches), "tokens": tokens}

@@ -101,6 +101,7 @@ def train(folder):
         jax.block_until_ready(trainer.state)
 
     first_step = workload.seconds(run, 1)
+    run(workload.WARM_UP_STEPS - 1)
     # Every step has the same shape and cost, so an epoch's turns over its steps is the exact number in a step.
     turns = (trainer.examples.shards.target_turns >= 0).sum() / len(trainer.examples) * workload.TRAINING_STEPS
     rate = turns / workload.seconds(run, workload.TRAINING_STEPS)

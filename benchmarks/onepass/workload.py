@@ -7,6 +7,7 @@ import numpy as np
 
 LIVE_TURNS = 200
 TRAINING_STEPS = 6
+WARM_UP_STEPS = 4  # the heap takes a few steps to reach its size
 
 
 def read(folder, name):

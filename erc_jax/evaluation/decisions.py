@@ -16,11 +16,18 @@ _NOISE = 0.25  # over the root of the turns, about the standard error of a diffe
 
 
 def fit_decision(
-    truth: np.ndarray, probabilities: np.ndarray, task: Task, headline: str, train_labels: np.ndarray
+    truth: np.ndarray,
+    probabilities: np.ndarray,
+    task: Task,
+    headline: str,
+    train_labels: np.ndarray,
+    *,
+    mild: bool = True,
 ) -> Decision:
     """Maximises the headline score, with few free numbers, since dev sets are small.
 
-    `train_labels` is `[turn, label]` for the labelled training turns.
+    `train_labels` is `[turn, label]` for the labelled training turns. Unless `mild` is off, label weights are the mildest
+    within noise of the best, since on held-out dialogues dev's very best overshoot.
     """
     goal = "macro_f1" if "roc_auc" in headline else headline
 
@@ -33,8 +40,7 @@ def fit_decision(
         rarity = np.where(counts > 0, counts.max() / np.maximum(counts, 1), 1)
         decisions = [Decision(weights=tuple((rarity**power).tolist())) for power in _PRIOR_POWERS]
         scores = np.array([score(decision) for decision in decisions])
-        # The mildest that is within noise of the best: on held-out dialogues, dev's very best overshoots.
-        return decisions[np.argmax(scores >= scores.max() - _NOISE / np.sqrt(len(truth)))]
+        return decisions[np.argmax(scores >= scores.max() - mild * _NOISE / np.sqrt(len(truth)))]
 
     at_least_one = bool(train_labels.any(1).all())
     shared = _best_threshold([score(Decision(None, (t,) * len(task.labels), at_least_one)) for t in _THRESHOLDS])

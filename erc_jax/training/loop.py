@@ -1,6 +1,7 @@
 """The training loop, for every system."""
 
 import contextlib
+import functools
 import math
 import time
 from collections.abc import Callable, Iterator
@@ -74,9 +75,10 @@ def _judge(learner: Learner, dataset: Dataset) -> Callable[[Params], Judgement]:
         outputs = run_shards(forward, params, shards)
         probabilities = outputs.probabilities[dev.weight > 0]
         _check_finite(probabilities.sum())
-        decision = fit_decision(truth, probabilities, task, dataset.headline, train_labels)
-        score = all_scores(truth, decision(probabilities), probabilities, task)[dataset.headline]
-        return Judgement(outputs, decision, score or 0.0)
+        fit = functools.partial(fit_decision, truth, probabilities, task, dataset.headline, train_labels)
+        # Epochs are compared at their best, as the mild rule's margin would blur the differences between them.
+        score = all_scores(truth, fit(mild=False)(probabilities), probabilities, task)[dataset.headline]
+        return Judgement(outputs, fit(), score or 0.0)
 
     return judge
 
