@@ -10,12 +10,13 @@ from erc_jax.evaluation.metrics import label_scores
 from erc_jax.inference.decision import Decision
 
 
-def test_thresholds_move_to_where_the_labels_part():
+def test_each_threshold_finds_the_optimum_that_theory_gives():
     random = np.random.default_rng(0)
-    probabilities = random.random((20_000, 2))
-    truth = probabilities > [0.2, 0.7]
+    chance = random.random((100_000, 2))
+    truth, probabilities = random.random(chance.shape) < chance, chance ** [1, 0.5]  # the second is overconfident
+    best = (3 - 5**0.5) / 2  # where F1 = (1 - t^2) / (1.5 - t) peaks
     decision = fit_decision(truth, probabilities, Task(("a", "b"), multi_label=True), "macro_f1", truth)
-    assert np.allclose(decision.thresholds, [0.2, 0.7], atol=0.02)
+    assert np.allclose(decision.thresholds, [best, best**0.5], atol=0.02)
     assert not decision.at_least_one
 
 
