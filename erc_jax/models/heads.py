@@ -1,5 +1,6 @@
 """The head: emotions, and an intensity for each, with their losses (Singh et al., LREC 2022)."""
 
+import math
 from typing import NamedTuple
 
 import jax
@@ -40,7 +41,10 @@ class Head(nn.Module):
         labels = len(self.task.labels)
         if self.settings.hidden:
             self.hidden = nn.Dense(self.settings.hidden)
-        self.emotion = nn.Dense(labels, kernel_init=nn.initializers.normal(0.02))
+        # Sigmoids start at about one label a turn. From one half each, a fine-tuned encoder learns to push them all
+        # down by giving every turn the same vector, and on small data never recovers.
+        bias = nn.initializers.constant(-math.log(labels) * self.task.multi_label)
+        self.emotion = nn.Dense(labels, kernel_init=nn.initializers.normal(0.02), bias_init=bias)
         if self.task.intensity:
             levels = MAX_INTENSITY if self.settings.intensity == "classes" else 1
             self.intensity = nn.DenseGeneral((labels, levels), kernel_init=nn.initializers.normal(0.02))

@@ -43,3 +43,9 @@ def test_losses_are_weighted_by_uncertainty_and_intensity_counts_only_where_pres
     expected = sum(np.exp(-s) * part + s for s, part in zip(params["log_variance"], (emotion, intensity), strict=True))
     assert loss == pytest.approx(expected, abs=1e-3)
     assert outputs.intensity[0].tolist() == pytest.approx(level.tolist(), abs=1e-3)
+
+
+def test_sigmoids_start_at_about_one_label_a_turn():
+    head = Head(HeadSettings(), Task(tuple("abcdefghijklmnop"), multi_label=True))
+    outputs, _ = head.init_with_output(jax.random.key(0), VECTORS)
+    assert outputs.probabilities.sum(1).tolist() == pytest.approx([1] * 4, abs=0.1)

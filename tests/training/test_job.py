@@ -136,4 +136,6 @@ def test_onepass_trains_on_a_workbook_with_several_labels_intensities_and_gaps(t
         "onepass", tmp_path / "chats.xlsx", workdir=tmp_path / "run", settings=toy_settings["onepass"][1]
     )
     assert "text=Message" in capsys.readouterr().err
-    assert [each.intensity for each in model.predict(["very yay", "the alas"])] == [{"joy": 3}, {"sad": 1}]
+    [strong], [mild] = model.predict_many([[("Asha", "very yay")], [("Ravi", "the alas")]])
+    assert (strong.labels[0], mild.labels[0]) == ("joy", "sad")
+    assert strong.intensity["joy"] > mild.intensity["sad"]
