@@ -26,8 +26,8 @@ def fit_decision(
 ) -> Decision:
     """Maximises the headline score, with few free numbers, since dev sets are small.
 
-    `train_labels` is `[turn, label]` for the labelled training turns. Unless `mild` is off, label weights are the mildest
-    within noise of the best, since on held-out dialogues dev's very best overshoot.
+    `train_labels` is `[turn, label]` for the labelled training turns. Unless `mild` is off, label weights are the
+    mildest within noise of the best, since on held-out dialogues dev's very best overshoot.
     """
     goal = "macro_f1" if "roc_auc" in headline else headline
 
