@@ -37,7 +37,7 @@ def test_the_first_run_shows_scores_and_a_command_that_works(first_run):
     labelled = call(*shlex.split(done.stdout.strip().splitlines()[-1]), cwd=workdir.parents[1])
     prediction = json.loads(labelled.stdout)
     assert list(prediction) == ["dialogue", "turn", "speaker", "text", "labels", "probabilities", "intensity"]
-    assert prediction["probabilities"]["fear"] > prediction["probabilities"]["joy"]
+    assert prediction["probabilities"]["fear"] > 2 * prediction["probabilities"]["joy"]
     assert list(prediction["intensity"]) == prediction["labels"]
     assert labelled.stderr == ""
 
