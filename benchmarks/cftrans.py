@@ -5,21 +5,13 @@ python -m benchmarks.cftrans [DATA] [--set KEY=VALUE ...]
 
 import argparse
 
-import jax
 import numpy as np
 import torch
 from torch import nn
 from torch.nn import functional
 
 from benchmarks.rounds import compare
-from erc_jax import devices
-from erc_jax.config import read_settings
-from erc_jax.data.sources import load_dataset
-from erc_jax.training.learner import Learner, with_head
-from erc_jax.training.loop import Trainer
-from erc_jax.training.step import joined
-
-DEVICE = "cpu" if devices.on_cpu() else "cuda"
+from benchmarks.training import DEVICE, Product, peer_loss
 
 
 class Peer(nn.Module):
@@ -61,13 +53,6 @@ class Peer(nn.Module):
         hidden = self.linear("head/hidden", torch.cat([hidden[:, -1], vectors[window[:, -1]]], 1)).relu()
         return self.linear("head/emotion", functional.dropout(hidden, self.settings.head.dropout, self.training))
 
-    def loss(self, inputs, labels):
-        with torch.autocast(DEVICE, torch.bfloat16, enabled=DEVICE != "cpu"):
-            logits = self(*inputs).float()
-        if self.multi_label:
-            return functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum") / len(labels)
-        return functional.cross_entropy(logits, labels)
-
 
 def for_peer(batch, gold, window):
     """One step without its padding, which PyTorch has no need of."""
@@ -91,7 +76,7 @@ def peer_epoch(peer, steps):
     def epoch():
         for inputs, labels in steps:
             optimiser.zero_grad()
-            (loss := peer.loss(inputs, labels)).backward()
+            (loss := peer_loss(peer, inputs, labels)).backward()
             optimiser.step()
         loss.item()
 
@@ -104,29 +89,12 @@ def main():
     parser.add_argument("--set", action="append", default=[])
     parser.add_argument("--rounds", type=int, default=9)
     flags = parser.parse_args()
-    settings = read_settings("cftrans", flags.data, overrides=["head.intensity=none", *flags.set])
-    dataset = with_head(load_dataset(flags.data), settings)
-    learner = Learner.create(dataset, settings)
-    trainer = Trainer(learner, dataset)
-    batches = [
-        jax.tree.map(lambda array, step=step: array[step, 0], (block.batch, block.gold))
-        for block in trainer.examples.epoch(0)
-        for step in range(block.steps)
-    ]
-    steps = [for_peer(*step, settings.context.window) for step in batches]
-
-    first = batches[0][0]
-    expected = devices.compiled(learner.network.apply)(
-        {"params": joined(trainer.state.trained, {})}, first
-    ).probabilities
-    epochs = {"erc-jax": lambda: list(trainer.epoch(0))}
+    product = Product.of("cftrans", flags.data, flags.set)
+    settings, epochs = product.settings, {"erc-jax": product.epoch}
+    steps = [for_peer(*step, settings.context.window) for step in product.steps]
     for name, shortcut in (("PyTorch", False), ("PyTorch, last layer at the target only", True)):
-        peer = Peer(trainer.state.trained, settings, dataset.task.multi_label, shortcut).to(DEVICE)
-        logits = peer.eval()(*steps[0][0]).detach().cpu()
-        found = logits.sigmoid() if dataset.task.multi_label else logits.softmax(-1)
-        np.testing.assert_allclose(
-            found, np.asarray(expected)[first.targets >= 0], atol=1e-4 if DEVICE == "cpu" else 0.02
-        )
+        peer = Peer(product.trainer.state.trained, settings, product.multi_label, shortcut).to(DEVICE)
+        product.check(peer.eval()(*steps[0][0]), 1e-4)
         epochs[name] = peer_epoch(peer.train(), steps)
 
     print(f"{flags.data} on {DEVICE}: {len(steps)} steps of {settings.train.shards * settings.train.shard_turns} turns")

@@ -6,7 +6,6 @@ python -m benchmarks.cutec [DATA] [--cells gru lstm] [--set KEY=VALUE ...]
 import argparse
 import itertools
 
-import jax
 import numpy as np
 import torch
 from torch import nn
@@ -14,12 +13,8 @@ from torch.nn import functional
 from torch.nn.utils import rnn
 
 from benchmarks.rounds import compare, seconds_of
-from erc_jax import devices
+from benchmarks.training import DEVICE, Product, peer_loss
 from erc_jax.allocator import keep_freed_memory
-from erc_jax.config import read_settings
-from erc_jax.data.sources import load_dataset
-from erc_jax.training.learner import Learner, with_head
-from erc_jax.training.loop import Trainer
 from erc_jax.training.step import joined
 
 TRIAL_STEPS = 10
@@ -56,18 +51,11 @@ class Peer(nn.Module):
             vectors = self.layers(self.embedded(tokens))[0][lengths - 1, torch.arange(len(lengths))]
         return self.head(functional.dropout(vectors, self.settings.head.dropout, self.training))
 
-    def loss(self, tokens, lengths, labels):
-        with torch.autocast(labels.device.type, torch.bfloat16, enabled=labels.is_cuda):
-            logits = self(tokens, lengths).float()
-        if self.multi_label:
-            return functional.binary_cross_entropy_with_logits(logits, labels, reduction="sum") / len(labels)
-        return functional.cross_entropy(logits, labels)
-
 
 LAYOUTS = {"packed": lambda texts: rnn.pack_sequence(texts, enforce_sorted=False), "padded": rnn.pad_sequence}
 
 
-def for_peer(batch, gold, layout, device):
+def for_peer(batch, gold, layout):
     """One step's texts, laid out before the clock starts."""
     shards, seats = np.nonzero(batch.targets >= 0)
     texts = [
@@ -75,7 +63,7 @@ def for_peer(batch, gold, layout, device):
         for shard, slot in zip(shards, batch.targets[shards, seats], strict=True)
     ]
     arrays = LAYOUTS[layout](texts), torch.tensor(list(map(len, texts))), torch.tensor(gold.labels[shards, seats])
-    return [array.to(device) for array in arrays]
+    return [array.to(DEVICE) for array in arrays]
 
 
 def peer_epoch(peer, steps):
@@ -83,9 +71,9 @@ def peer_epoch(peer, steps):
     optimiser = torch.optim.AdamW(peer.parameters(), train.rate, weight_decay=train.weight_decay, fused=True)
 
     def epoch():
-        for step in steps:
+        for *inputs, labels in steps:
             optimiser.zero_grad()
-            (loss := peer.loss(*step)).backward()
+            (loss := peer_loss(peer, inputs, labels)).backward()
             if train.clip:
                 nn.utils.clip_grad_norm_(peer.parameters(), train.clip, foreach=True)
             optimiser.step()
@@ -95,33 +83,22 @@ def peer_epoch(peer, steps):
 
 
 def race(data, overrides, rounds):
-    settings, device = read_settings("cutec", data, overrides=overrides), "cpu" if devices.on_cpu() else "cuda"
-    dataset = with_head(load_dataset(data), settings)
-    learner = Learner.create(dataset, settings)
-    trainer = Trainer(learner, dataset)
-    batches = [
-        jax.tree.map(lambda array, step=step: array[step, 0], (block.batch, block.gold))
-        for block in trainer.examples.epoch(0)
-        for step in range(block.steps)
-    ]
-    params, first = joined(trainer.state.trained, {}), batches[0][0]
-    expected = np.asarray(devices.compiled(learner.network.apply)({"params": params}, first).probabilities)
+    product = Product.of("cutec", data, overrides)
+    settings, batches, params = product.settings, product.steps, joined(product.trainer.state.trained, {})
 
     peers, trials = {}, {}
     # Padding would reach the backward direction's state, so a bidirectional model must pack.
     for layout in ["packed"] if settings.encoder.bidirectional else LAYOUTS:
-        peer = Peer(params, settings, dataset.task.multi_label).to(device)
-        steps = [for_peer(*step, layout, device) for step in batches]
-        logits = peer.eval()(*steps[0][:2]).detach().cpu()
-        found = logits.sigmoid() if dataset.task.multi_label else logits.softmax(-1)
-        np.testing.assert_allclose(found, expected[first.targets >= 0], atol=1e-5 if device == "cpu" else 0.02)
+        peer = Peer(params, settings, product.multi_label).to(DEVICE)
+        steps = [for_peer(*step, layout) for step in batches]
+        product.check(peer.eval()(*steps[0][:2]), 1e-5)
         trial = peer_epoch(peer.train(), steps[:TRIAL_STEPS])
         peers[layout], trials[layout] = peer_epoch(peer, steps), min(seconds_of(trial) for _ in range(3))
 
     turns, layout = np.mean([gold.weight.sum() for _, gold in batches]), min(trials, key=trials.get)
-    print(f"{settings.encoder.recurrent} on {data}, {device}: an epoch of {len(batches)} steps of {turns:.1f} turns")
+    print(f"{settings.encoder.recurrent} on {data}, {DEVICE}: an epoch of {len(batches)} steps of {turns:.1f} turns")
     print("  PyTorch's step in a trial:", ", ".join(f"{k} {1000 * s / TRIAL_STEPS:.0f} ms" for k, s in trials.items()))
-    compare({"erc-jax": lambda: list(trainer.epoch(0)), f"PyTorch, {layout}": peers[layout]}, rounds)
+    compare({"erc-jax": product.epoch, f"PyTorch, {layout}": peers[layout]}, rounds)
 
 
 def main():
@@ -134,7 +111,7 @@ def main():
     keep_freed_memory()  # as `erc train` does; PyTorch shares the process, and so the gain
     torch.set_flush_denormal(True)  # as XLA does. Gradients that fade along a text would otherwise slow PyTorch.
     for cell in flags.cells:
-        race(flags.data, ["head.intensity=none", f"encoder.recurrent={cell}", *flags.set], flags.rounds)
+        race(flags.data, [f"encoder.recurrent={cell}", *flags.set], flags.rounds)
 
 
 if __name__ == "__main__":

@@ -35,10 +35,12 @@ def train(
     settings: Mapping[str, object] | None = None,
     columns: str | None = None,
     start: str | Path | None = None,
+    teacher: str | Path | None = None,
 ) -> "Model":
     """Does what `erc train` does. `data` may also be a list of dialogues or a data frame; `start` is `--from`."""
     from erc_jax.training.job import run_job
     from erc_jax.training.preparation import Request
 
     overrides = [f"{key}={value}" for key, value in (settings or {}).items()]
-    return run_job(Request(system, data, variant, overrides, columns, Path(start) if start else None), workdir).model
+    models = (Path(path) if path else None for path in (start, teacher))
+    return run_job(Request(system, data, variant, overrides, columns, *models), workdir).model

@@ -10,7 +10,7 @@ from typing import Any
 
 from ml_collections import ConfigDict
 
-from erc_jax.config_rules import KEYS, check
+from erc_jax.config_rules import KEYS, NoEffect, check
 from erc_jax.errors import ErcError
 from erc_jax.inference.description import is_model, stored_settings
 from erc_jax.settings import Settings
@@ -22,9 +22,14 @@ _PRETRAINED_VECTORS = ("encoder.pretrained", "encoder.fasttext")
 _PRIORS = {"emocontext": "dev", "cutec": "others:0.85"}
 _WORDS = {"true": True, "false": False}
 # How an earlier run's encoder learned to read, and so must go on reading.
-_READING = [f"encoder.{name}" for name in ("view", "window", "question", "readout", "row_tokens", "carry_tokens")]
+_READING = [
+    f"encoder.{name}"
+    for name in ("view", "window", "question", "readout", "row_tokens", "carry_tokens", "end_marks", "pooled_share")
+]
 # Of a model that is trained on, what its weights and vocabularies fix, and what is only a better default.
-_ADJUSTABLE = [key for key in KEYS if key.endswith(("dropout", "rate", "remat", "decoder")) or "freeze" in key]
+_ADJUSTABLE = [
+    key for key in KEYS if key.endswith(("dropout", "rate", "layer_decay", "remat", "decoder")) or "freeze" in key
+]
 _FIXED = [
     key
     for key in KEYS
@@ -62,7 +67,13 @@ def fine_tuned_config(data: str, english_rate: float = 3e-5) -> ConfigDict:
 
 
 def read_settings(
-    system: str, data: str, *, variant: str | None = None, overrides: Iterable[str] = (), start: Path | None = None
+    system: str,
+    data: str,
+    *,
+    variant: str | None = None,
+    overrides: Iterable[str] = (),
+    start: Path | None = None,
+    taught: bool = False,
 ) -> Settings:
     """Applies the named variant, then `KEY=VALUE` overrides, to a system's config for `data`.
 
@@ -92,6 +103,8 @@ def read_settings(
             _key_type(key)
     settings = Settings.from_dict(config)
     check(settings, chosen)
+    if "train.teacher_share" in chosen and not taught:
+        raise NoEffect("train.teacher_share", "there is a --teacher")
     return settings
 
 

@@ -22,7 +22,7 @@ KEYS = _key_types()
 
 # Numbers lie between 0 and _LARGEST, but for these.
 _LARGEST = 2**31 - 1
-_SHARES = (*(key for key in KEYS if key.endswith("dropout")), "train.warmup")
+_SHARES = (*(key for key in KEYS if key.endswith("dropout")), "encoder.pooled_share", "train.warmup")
 _COUNTS = """encoder.window encoder.subword_width encoder.recurrent_layers encoder.recurrent_width context.window
     context.layers context.inner context.heads futures.tokens train.epochs train.shards train.shard_turns
     train.microbatches"""
@@ -31,6 +31,7 @@ _RANGES = {
     **dict.fromkeys(_COUNTS.split(), (1, _LARGEST)),
     "encoder.row_tokens": (8, 8192),
     "context.stretch": (4, 1024),
+    **dict.fromkeys(("train.layer_decay", "train.teacher_share"), (0, 1)),
 }
 
 _CONTEXT_KEYS = {
@@ -78,10 +79,15 @@ _CONDITIONS: list[tuple[str, Test, str]] = [
     (
         "encoder.fine_tune is true",
         lambda s: s.encoder.fine_tune,
-        "encoder.dropout encoder.freeze_embeddings encoder.freeze_layers encoder.remat train.encoder_rate",
+        "encoder.dropout encoder.freeze_embeddings encoder.freeze_layers encoder.remat train.encoder_rate "
+        "train.layer_decay",
     ),
     ("encoder.freeze_layers is 0", lambda s: not s.encoder.freeze_layers, "encoder.freeze_embeddings"),
-    ("encoder.view is dialogue", lambda s: s.encoder.view == "dialogue", "encoder.carry_tokens"),
+    (
+        "encoder.view is dialogue",
+        lambda s: s.encoder.view == "dialogue",
+        "encoder.carry_tokens encoder.end_marks encoder.pooled_share",
+    ),
     ("encoder.view is window", lambda s: s.encoder.view == "window", "encoder.window"),
     (
         "encoder.pretrained is set and encoder.question is not cloze",

@@ -14,6 +14,7 @@ def main() -> None:
     parser.add_argument("--config", required=True, metavar="FILE[:DATA]")
     parser.add_argument("--workdir")
     parser.add_argument("--from", dest="start", type=Path, metavar="MODEL")
+    parser.add_argument("--teacher", type=Path, metavar="MODEL")
     parser.add_argument("--variant")
     parser.add_argument("--columns")
     parser.epilog = "--config.KEY=VALUE changes a config key."
@@ -21,11 +22,8 @@ def main() -> None:
     flags = parser.parse_args([word for word in sys.argv[1:] if word not in overrides])
     system, *data = re.split(r"(?<=\.py):", flags.config, maxsplit=1)
     changes = [override.removeprefix("--config.") for override in overrides]
-    run(
-        lambda: train(
-            system, "".join(data) or "sample", flags.workdir, flags.variant, changes, flags.columns, flags.start
-        )
-    )
+    options = flags.workdir, flags.variant, changes, flags.columns, flags.start, flags.teacher
+    run(lambda: train(system, "".join(data) or "sample", *options))
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ class EncoderSettings:
     question: Literal["none", "cloze", "direct"] = "none"
     readout: Literal["mean", "first"] = "mean"
     carry_tokens: int = 48
+    end_marks: bool = True
+    pooled_share: float = 0.0
     dropout: float = 0.1
     freeze_embeddings: bool = True
     freeze_layers: int = 0
@@ -51,6 +53,14 @@ class EncoderSettings:
     @property
     def pooling(self) -> str:
         return "mask" if self.question == "cloze" else self.readout
+
+    @property
+    def pools_early(self) -> bool:
+        return self.view == "dialogue" and self.pooled_share > 0
+
+    def pooled_layers(self, layers: int) -> int:
+        """How many of the top layers work on one vector a turn."""
+        return int(self.pooled_share * layers) if self.pools_early else 0
 
 
 @dataclass(frozen=True)
@@ -122,11 +132,13 @@ class TrainSettings:
     rate: float = 1e-3
     subword_rate: float = 2e-3
     encoder_rate: float = 3e-5
+    layer_decay: float = 1.0
     crf_rate: float = 1e-3
     warmup: float = 0.1
     decay: Literal["linear", "exponential", "none"] = "linear"
     weight_decay: float = 0.01
     clip: float = 0.0
+    teacher_share: float = 0.7
     shard_weights: bool = False
     checkpoint_minutes: float = 10.0
 

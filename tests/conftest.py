@@ -62,6 +62,7 @@ def toy_settings(toy_transformer, toy_vectors, toy_generator):
     recurrent = {"encoder.subwords": 60, "encoder.subword_width": 16, "encoder.recurrent_width": 16}
     recurrent |= {"encoder.row_tokens": 24, "encoder.subword_dropout": 0.0, "train.rate": 0.01, "train.shards": 8}
     futures = {"futures.model": toy_generator, "futures.tokens": 2, "context.areas": "c,s,pf", "context.window": 3}
+    pooled = {"encoder.carry_tokens": 10, "encoder.pooled_share": 0.5}
     steps = {"train.shards": 2, "train.microbatches": 1}
     return {
         "bclstm": ("bclstm", whole | words | {"context.layers": 1}),
@@ -77,9 +78,9 @@ def toy_settings(toy_transformer, toy_vectors, toy_generator):
             tuned | steps | {"encoder.row_tokens": 32, "encoder.window": 2, "train.crf_rate": 0.03},
         ),
         "ercmc": ("ercmc", tuned | steps | futures | {"context.heads": 2, "encoder.readout": "mean"}),
-        "onepass-crf": ("onepass", tuned | {"encoder.carry_tokens": 10, "head.crf": True, "context.stretch": 12}),
+        "onepass-crf": ("onepass", tuned | pooled | {"head.crf": True, "context.stretch": 12}),
         "cftrans": ("cftrans", learned | transformer),
         "catrans": ("catrans", learned | {"encoder.fasttext": toy_vectors, "encoder.row_tokens": 24}),
         "cftrans-tuned": ("cftrans", window | tuned | {"encoder.subwords": 0}),
-        "onepass": ("onepass", tuned | {"encoder.carry_tokens": 10, "train.shards": 4}),
+        "onepass": ("onepass", tuned | pooled | {"train.shards": 4}),
     }

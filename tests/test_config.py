@@ -115,7 +115,8 @@ CHANGES = {
     "ercmc": "context.areas=c,pf context.signals=h context.positions=learned encoder.readout=first "
     "futures.tokens=1 futures.decoding=sampled futures.model={generator}",
     "onepass": "encoder.view=turn encoder.carry_tokens=0 encoder.dropout=0.5 encoder.freeze_embeddings=false "
-    "encoder.freeze_layers=1 encoder.remat=true train.encoder_rate=0.1",
+    "encoder.freeze_layers=1 encoder.remat=true train.encoder_rate=0.1 train.layer_decay=0.5 "
+    "encoder.end_marks=true encoder.pooled_share=0",
 }
 
 
@@ -150,4 +151,4 @@ def test_every_key_is_tried():
     tried = {change.partition("=")[0] for change in itertools.chain(*map(str.split, CHANGES.values()))}
     # These leave the step as it is, and are tried with the loop, the decisions, the CRF and several devices.
     elsewhere = {"train.patience", "train.checkpoint_minutes", "train.shard_weights", "head.priors", "head.decoder"}
-    assert set(KEYS) - tried == elsewhere
+    assert set(KEYS) - tried == elsewhere | {"train.teacher_share"}

@@ -29,6 +29,9 @@ def train(
     start: Annotated[
         Path | None, typer.Option("--from", metavar="MODEL", help="A trained model to go on from.")
     ] = None,
+    teacher: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="A trained model to learn from. DATA then needs no labels.")
+    ] = None,
 ) -> None:
     """Train a system, save the model and score it. The same command resumes a run that was stopped."""
     keep_freed_memory()
@@ -39,7 +42,7 @@ def train(
     from erc_jax.training.job import run_job
     from erc_jax.training.preparation import Request
 
-    folder, _, metrics = run_job(Request(system, data, variant, set or [], columns, start), workdir)
+    folder, _, metrics = run_job(Request(system, data, variant, set or [], columns, start, teacher), workdir)
     show_scores(metrics)
     sentence = _SENTENCES[language(data) if is_corpus(data) else "en"]
     command = shlex.join([_erc(), "predict", str(folder), "--text", sentence])

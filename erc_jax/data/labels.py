@@ -38,6 +38,10 @@ def infer_task(
     return Task(tuple(ordered), several, intensity, neutral)
 
 
+def is_labelled(dialogue: Dialogue) -> bool:
+    return any(turn.labels is not None for turn in dialogue.turns)
+
+
 def headline_for(task: Task) -> str:
     return "macro_f1" if task.multi_label else "weighted_f1"
 

@@ -14,7 +14,7 @@ from erc_jax.data.files.names import SPLITS, plain
 from erc_jax.data.files.options import parse_options
 from erc_jax.data.files.reader import read_tables
 from erc_jax.data.files.table import as_text
-from erc_jax.data.labels import check_labels, headline_for, infer_task
+from erc_jax.data.labels import check_labels, headline_for, infer_task, is_labelled
 from erc_jax.data.splits import complete_splits
 from erc_jax.errors import ErcError
 
@@ -62,32 +62,35 @@ def load_splits(data: object, columns: str | None = None) -> Loaded:
     return Loaded(splits, task, how, ratings or None, headline_for(task) if task else None)
 
 
-def load_dataset(data: object, columns: str | None = None) -> Dataset:
-    """Three splits to train on. What is not given is held out from train."""
+def load_dataset(data: object, columns: str | None = None, *, taught: bool = False) -> Dataset:
+    """Three splits to train on. What is not given is held out from train.
+
+    Data that will be `taught` by a model keeps its unlabelled training dialogues, and its task may have no labels.
+    """
     if name := _corpus_name(data, columns):
         return corpora.load_corpus(name)
     loaded, where = load_splits(data, columns), _called(data)
     if not loaded.splits.keys() & {"train", "all"}:
         raise ErcError(f"{where}: has no train split, only {' and '.join(loaded.splits)}.")
     how = " ".join(loaded.how)
-    if loaded.task is None:
+    task = loaded.task or Task(())
+    if not task.labels and not taught:
         raise ErcError(f"{where}: found no labels to train on. Name their column with --columns labels=NAME. {how}")
-    if len(loaded.task.labels) < 2 and not loaded.task.multi_label:
-        raise ErcError(f"{where}: every labelled turn is {loaded.task.labels[0]!r}. Training needs two labels or more.")
-    # A dialogue with no label at all teaches nothing and scores nothing.
-    given = {
-        "train" if split == "all" else split: [each for each in dialogues if _is_labelled(each)]
-        for split, dialogues in loaded.splits.items()
-    }
+    if len(task.labels) < 2 and not task.multi_label and not taught:
+        raise ErcError(f"{where}: every labelled turn is {task.labels[0]!r}. Training needs two labels or more.")
+    given = {"train" if split == "all" else split: dialogues for split, dialogues in loaded.splits.items()}
     for split, dialogues in given.items():
-        check_labels(dialogues, loaded.task, f"{where}, {split}", "the train split")
+        # A dialogue with no label at all teaches nothing and scores nothing.
+        given[split] = [each for each in dialogues if is_labelled(each) or (taught and split == "train")]
+        if not taught:
+            check_labels(dialogues, task, f"{where}, {split}", "the train split")
     try:
         train, dev, test = complete_splits(given["train"], given.get("dev"), given.get("test"))
     except ErcError as error:  # often because all the rows were read as one dialogue
         raise ErcError(f"{where}: {error} {how}") from None
     unscored = [split for split, dialogues in given.items() if not dialogues]
     note = " ".join(f"The {split} data has no labels, so a part of train stands in for it." for split in unscored)
-    return Dataset(_short_name(data), loaded.task, train, dev, test, headline_for(loaded.task), note, how=loaded.how)
+    return Dataset(_short_name(data), task, train, dev, test, headline_for(task), note, how=loaded.how)
 
 
 def _corpus_name(data: object, columns: str | None) -> str | None:
@@ -108,10 +111,6 @@ def _called(data: object) -> str:
 
 def _short_name(data: object) -> str:
     return (Path(data).resolve().stem if isinstance(data, str | Path) and data != "-" else "") or "data"
-
-
-def _is_labelled(dialogue: Dialogue) -> bool:
-    return any(turn.labels is not None for turn in dialogue.turns)
 
 
 def _split_of(cell: object) -> str:

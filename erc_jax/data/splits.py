@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from erc_jax.data.dialogue import Dialogue
+from erc_jax.data.labels import is_labelled
 from erc_jax.errors import ErcError
 
 # Not the run's seed: every run on the same data must be scored on the same dialogues.
@@ -30,11 +31,12 @@ def complete_splits(
 
 
 def _hold_out(dialogues: Sequence[Dialogue], share: float, split: str) -> tuple[list[Dialogue], list[Dialogue]]:
-    """Draws a share of the labelled dialogues, but never the last one that holds some label."""
+    """Draws a share of the labelled dialogues, or of all if none is, but never the last one that holds some label."""
+    any_labelled = any(map(is_labelled, dialogues))
     labels = {
         index: {label for turn in dialogue.turns for label in turn.labels or ()}
         for index, dialogue in enumerate(dialogues)
-        if any(turn.labels is not None for turn in dialogue.turns)
+        if is_labelled(dialogue) or not any_labelled
     }
     left = Counter(label for found in labels.values() for label in found)
     wanted = min(max(1, round(share * len(labels))), len(labels) - 1)
@@ -48,9 +50,9 @@ def _hold_out(dialogues: Sequence[Dialogue], share: float, split: str) -> tuple[
             held.add(index)
     if not held:
         raise ErcError(
-            f"There is too little data to hold out a {split} set and keep every label in train: {len(labels)} labelled "
-            f"dialogue(s) with {len(left)} label(s) are left to take it from. Splits are made of whole dialogues, "
-            "so add dialogues, or give train, dev and test files."
+            f"There is too little data to hold out a {split} set and keep every label in train: {len(labels)} "
+            f"{'labelled ' * any_labelled}dialogue(s) with {len(left)} label(s) are left to take it from. "
+            "Splits are made of whole dialogues, so add dialogues, or give train, dev and test files."
         )
     kept = [dialogue for index, dialogue in enumerate(dialogues) if index not in held]
     return kept, [dialogues[index] for index in sorted(held)]

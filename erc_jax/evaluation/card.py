@@ -62,8 +62,10 @@ def rule(model: Model) -> tuple[str, dict[str, Sequence[float]]]:
     return "A turn gets the label with the highest probability times weight.", {"Weight": weights}
 
 
-def model_card(model: Model, dataset: Dataset, metrics: Mapping[str, Any], start: Model | None = None) -> bytes:
-    """It quotes no turn. `start` is the model that training went on from."""
+def model_card(
+    model: Model, dataset: Dataset, metrics: Mapping[str, Any], sources: Mapping[str, str] | None = None
+) -> bytes:
+    """It quotes no turn. `sources` holds facts on the models that it came from."""
     sizes = (
         sum(turn.labels is not None for dialogue in split for turn in dialogue.turns)
         for split in (dataset.train, dataset.dev, dataset.test)
@@ -72,7 +74,7 @@ def model_card(model: Model, dataset: Dataset, metrics: Mapping[str, Any], start
         "Data": "{}: {:,} labelled turns to train on, {:,} for dev and {:,} for test".format(dataset.name, *sizes),
         "Data's licence": dataset.licence or "Not stated: the data is its owner's",
         "Citation": dataset.citation,
-        "Started from": f"a model trained on {start.origin.data}" if start else "",
+        **(sources or {}),
     }
     sentence, numbers = rule(model)
     labels = (

@@ -34,6 +34,7 @@ class Decider:
         dev_gold: Gold,
         priors: str = "auto",
         class_weights: Sequence[float] | None = None,
+        soft_targets: np.ndarray | None = None,  # what train's turns were taught, if not their labels
     ) -> None:
         train, dev = (np.asarray(gold.labels[gold.weight > 0] > 0) for gold in (train_gold, dev_gold))
         self._labelled = np.asarray(dev_gold.weight > 0)
@@ -42,7 +43,8 @@ class Decider:
         self._bias = np.log(class_weights or [1.0] * len(task.labels))
 
         # The labels' shares: in train, those that dev is taken to have, and those that the model will meet.
-        in_train = np.clip(self._train_counts, 0.5, len(train) - 0.5) / len(train)
+        taught = self._train_counts if soft_targets is None else soft_targets.sum(0, dtype=np.float64)
+        in_train = np.clip(taught, 0.5, len(train) - 0.5) / len(train)
         in_dev = in_train
         if priors not in ("auto", "none"):
             in_dev = (dev.sum(0) + _BORROWED_TURNS * in_train) / (len(dev) + _BORROWED_TURNS)

@@ -8,7 +8,7 @@ from typing import Any
 
 from erc_jax import hosts, places
 from erc_jax.data.corpora import is_corpus, load_corpus
-from erc_jax.data.labels import check_labels
+from erc_jax.data.labels import check_labels, is_labelled
 from erc_jax.data.sources import load_splits
 from erc_jax.errors import ErcError
 from erc_jax.evaluation.gold import strongest_only
@@ -44,7 +44,7 @@ def _evaluate(folder: Path, data: str, columns: str | None, report: Path | None)
     model = load_model(folder)
     if model.origin.several_labels and not model.task.multi_label:
         dialogues = strongest_only(dialogues, model.task.neutral)
-    if not any(turn.labels is not None for dialogue in dialogues for turn in dialogue.turns):
+    if not any(map(is_labelled, dialogues)):
         raise ErcError(f"{data}: no turn has a label to score against. Name their column with --columns labels=NAME.")
     check_labels(dialogues, model.task, data)
     train_texts = remembered_texts(folder.parent)

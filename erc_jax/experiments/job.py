@@ -10,10 +10,11 @@ from erc_jax.errors import ErcError
 from erc_jax.experiments.plan import Plan, PlannedRun
 from erc_jax.experiments.runs import is_scored
 from erc_jax.terminal import say
+from erc_jax.training.identity import identify_inputs
 from erc_jax.training.job import run_job
 from erc_jax.training.learner import with_head
 from erc_jax.training.preparation import Request
-from erc_jax.training.workdir import identify_inputs, obstacle
+from erc_jax.training.workdir import obstacle
 
 
 def run_plan(plan: Plan, *, keep_models: bool = True) -> dict[str, str]:

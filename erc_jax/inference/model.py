@@ -62,7 +62,7 @@ class Model:
 
     @functools.cached_property
     def _live(self) -> LivePrograms:
-        return LivePrograms(self.network, self.params, self.reader)
+        return LivePrograms(self.network, self.params, self.reader, self.predictor.encoding)
 
     def outputs(self, dialogues: Sequence[Dialogue], *, cache: bool = False, steady: bool = False) -> Outputs:
         """The network's own, before calibration: NumPy arrays, with a row for each turn."""

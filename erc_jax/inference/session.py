@@ -27,11 +27,11 @@ Heard = tuple[np.ndarray, int]  # a turn's vector and speaker
 class LivePrograms:
     """What all of a model's sessions share: the weights, and a compiled program for each shape."""
 
-    def __init__(self, network: Network, params: Params, reader: Reader) -> None:
+    def __init__(self, network: Network, params: Params, reader: Reader, encoding: Encoding) -> None:
         self.reader, self.settings = reader, network.settings
         if not self.settings.causal:
             raise ErcError("This model reads later turns too, so it cannot label live. Give it whole dialogues.")
-        self._encoding, self._decide = Encoding(network.turn_encoder(texts=1)), devices.compiled(network.decide)
+        self._encoding, self._decide = encoding, devices.compiled(network.decide)
         # One turn is too little to spread, so sessions use the first device's copy of the weights.
         self._params, self._frozen = jax.tree.map(
             lambda array: array.addressable_data(0), (params, reader.frozen and reader.frozen.params)

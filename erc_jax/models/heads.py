@@ -91,7 +91,8 @@ class Head(nn.Module):
         # EmotionFlow's loss, for each dialogue: the CRF's, and the mean of its turns' own.
         dialogue = jnp.cumsum(place == 0, axis=1)
         labelled = ((dialogue[:, :, None] == dialogue[:, None]) * gold.weight[:, None]).sum(-1)
-        allowed = (gold.labels > 0) | (gold.weight == 0)[..., None]
+        # Of a teacher's probabilities, the chain takes the most probable label.
+        allowed = (gold.labels == gold.labels.max(-1, keepdims=True)) | (gold.weight == 0)[..., None]
         chain_loss = crf.negative_log_likelihood(crf.Chain(*self.chain), logits, place == 0, allowed)
         return chain_loss + (by_turn / jnp.maximum(labelled, 1)).sum()
 

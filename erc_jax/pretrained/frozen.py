@@ -31,5 +31,6 @@ class FrozenTransformer:
             return self.encoding.rows(self.params, turns, steady=steady)
         encoder = self.encoding.encoder
         reading = encoder.settings.pooling, Limit.of_tokens(encoder.settings), np.dtype(encoder.dtype).name
-        key = self.pretrained.digest, reading, turns.text_place, turns.tokens
+        pooled = encoder.settings.pooled_layers(self.pretrained.architecture.layers)
+        key = self.pretrained.digest, (*reading, pooled), turns.text_place, turns.tokens
         return cached_arrays(key, lambda: (self.encoding.rows(self.params, turns, shown=True),))[0]

@@ -22,7 +22,7 @@ class Turns(NamedTuple):
     place: Sequence[int]  # each turn's number in its dialogue
     vectors: np.ndarray | None = None  # [turn, text * width]
     subwords: Sequence[Tokens] | None = None  # by text
-    tokens: Sequence[Tokens] | None = None  # by text, each with its end mark
+    tokens: Sequence[Tokens] | None = None  # by text, each with its end mark if it has one
     start_mark: int = 0
     speaker: Sequence[int] | None = None
     texts: int = 1

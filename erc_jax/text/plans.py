@@ -15,6 +15,7 @@ SHORTEST_FULL_ROW = 64  # shorter rows pack badly, and longer ones spend more on
 SHORT_DIALOGUE = 32
 _TOKENS_A_CALL = 512
 _TURNS_A_CALL = 256
+_TOKENS_WORTH_A_SHAPE = 4096  # fewer save less than another compilation costs
 
 
 def row_length(tokens: int, settings: EncoderSettings) -> int:
@@ -60,6 +61,11 @@ def steady_rows(settings: EncoderSettings) -> list[tuple[int, int]]:
     return list(dict.fromkeys([(lengths[0], 1), *((length, max(256 // length, 1)) for length in lengths)]))
 
 
+def _tokens_a_slot(tokens_a_turn: float) -> int:
+    """Leaves room for half as many turns again as an average row has."""
+    return next((tokens for tokens in (8, 4, 2) if 1.5 * tokens <= tokens_a_turn), 1)
+
+
 def pack_rows(
     turns: Turns, wanted: Sequence[bool], settings: EncoderSettings, *, full_rows: bool = False, steady: bool = False
 ) -> Shards:
@@ -73,16 +79,23 @@ def pack_rows(
         first, *others = steady_rows(settings)
         fitting = (shape for shape in others or [first] if shape[0] >= max(sizes))
         length, rows_a_call = first if sum(sizes) <= first[0] else next(fitting)
+    # As many turn slots as token slots always suffice, and cost little unless layers work on them.
+    slots = length
+    if settings.pools_early:
+        fitted = full_rows or (not steady and sum(sizes) > _TOKENS_WORTH_A_SHAPE)
+        slots = length // (_tokens_a_slot(sum(sizes) / sum(map(len, needed))) if fitted else 4)
+        # The rare stretch with more turns than that is read again for the rest.
+        needed = [run[start : start + slots] for run in needed for start in range(0, len(run), slots)]
+        sizes = [_size(*passages(run)) for run in needed]
     plans = []
-    for members in best_fit(sizes, length):
+    for members in best_fit(sizes, length, lambda members: sum(len(needed[each]) for each in members) <= slots):
         plan = Plan(rows=[[]])
         for run in (needed[member] for member in members):
             plan.rows[0] += passages(run, len(plan.turns))
             plan.targets += [slot for slot, turn in enumerate(run, len(plan.turns)) if wanted[turn]]
             plan.turns += run
         plans.append(plan)
-    # As many turn slots as token slots always suffice, and cost little beside the encoder.
-    return stack(turns, plans, Shape(length, length, 1, length), busy_cpu=rows_a_call, steady=steady)
+    return stack(turns, plans, Shape(slots, slots, 1, length), busy_cpu=rows_a_call, steady=steady)
 
 
 def pack_bags(turns: Turns, vocabulary: int) -> Shards:

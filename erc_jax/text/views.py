@@ -22,6 +22,7 @@ class Line(NamedTuple):
     written: tuple[str, ...] = ("",)  # the turns in its view, as the encoder reads them, and its own last
     question: str = ""
     prompt: tuple[str, ...] = ("",)  # the latest turns' bare texts
+    closed: bool = True  # by an end mark
 
 
 class Script:
@@ -37,9 +38,13 @@ class Script:
     def add(self, speaker: str | None, text: str) -> Line:
         (number, name), text, settings = self._cast(speaker), normalise(text), self._settings
         self._said.append(text)
-        self._written.append(_SPOKEN[settings.view].format(name, text).rstrip() if name and settings.names else text)
+        # A name sets turns apart as well as a mark does. After a space, as in running text, it takes fewer tokens.
+        runs_on = bool(name) and settings.view == "dialogue" and not settings.end_marks
+        if name and settings.names:
+            text = " " * runs_on + _SPOKEN[settings.view].format(name, text).rstrip()
+        self._written.append(text)
         question = _QUESTIONS[settings.question].format(name or "the speaker")
-        return Line(number, tuple(self._written), question, tuple(self._said))
+        return Line(number, tuple(self._written), question, tuple(self._said), closed=not runs_on)
 
 
 def token_sequences(
@@ -58,6 +63,6 @@ def token_sequences(
         room = row_tokens - 2 - len(question)  # the marks take two
         if len(tokens[line.written[-1]]) > room:
             cut[number] = room
-        turns = itertools.chain.from_iterable([*tokens[text][:room], end] for text in line.written)
+        turns = itertools.chain.from_iterable(tokens[text][:room] + [end] * line.closed for text in line.written)
         sequences.append([*turns, *question][1 - row_tokens :])
     return sequences, cut

@@ -65,7 +65,7 @@ def conclude(
 
     def write(folder: Path) -> None:
         save_model(model, folder / "model")
-        (folder / "model" / "README.md").write_bytes(model_card(model, dataset, metrics, run.learner.start))
+        (folder / "model" / "README.md").write_bytes(model_card(model, dataset, metrics, run.learner.sources))
         (folder / REPORT).write_bytes(report_page(model, test, metrics))
         remember_texts(folder, train_texts)
         test.save(folder / "test_turns.npz")

@@ -13,7 +13,7 @@ from erc_jax.training.checkpoints import Checkpoints
 from erc_jax.training.conclusion import conclude
 from erc_jax.training.loop import fit
 from erc_jax.training.preparation import Request, prepare
-from erc_jax.training.workdir import claim, default_workdir, identify, is_finished
+from erc_jax.training.workdir import claim, default_workdir, is_finished
 
 
 class Finished(NamedTuple):
@@ -26,7 +26,7 @@ def run_job(request: Request, where: str | Path | None) -> Finished:
     chosen = places.located(where) if where else None
     hosts.join()
     run = prepare(request)
-    settings, identity = run.learner.network.settings, identify(run.learner, run.dataset)
+    settings, identity = run.learner.network.settings, run.identity
     folder = chosen or default_workdir(run.name, identity)
     with places.reaching(folder), claim(folder, identity) as workdir:
         if hosts.from_first(lambda: is_finished(folder)):

@@ -27,7 +27,8 @@ def make_judge(learner: Learner, dataset: Dataset) -> Callable[[Params], Judgeme
     network, task = learner.network, dataset.task
     turns, predictor = learner.reader.read(dataset.dev, cache=True), Predictor(network)
     train, dev = gold_of(dataset.train, task), gold_of(dataset.dev, task)
-    decider = Decider(task, dataset.headline, train, dev, network.settings.head.priors, network.class_weights)
+    soft = learner.lesson.targets if learner.lesson else None
+    decider = Decider(task, dataset.headline, train, dev, network.settings.head.priors, network.class_weights, soft)
 
     def judge(params: Params) -> Judgement:
         outputs = predictor(params, turns)

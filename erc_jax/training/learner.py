@@ -31,6 +31,7 @@ from erc_jax.settings import Settings
 from erc_jax.text.normalise import normalise
 from erc_jax.text.speakers import frequent_speakers
 from erc_jax.text.subwords import Subwords
+from erc_jax.training.distillation import Lesson
 from erc_jax.training.earlier import carried_over, encoder_of, weights_digest
 from erc_jax.training.examples import Examples
 from erc_jax.training.optimiser import TRANSFORMER
@@ -64,9 +65,12 @@ class Learner:
     network: Network
     pretrained: Pretrained | None
     start: Model | None = None  # the model to go on from
+    lesson: Lesson | None = None
 
     @classmethod
-    def create(cls, dataset: Dataset, settings: Settings, start: Path | None = None) -> "Learner":
+    def create(
+        cls, dataset: Dataset, settings: Settings, start: Path | None = None, lesson: Lesson | None = None
+    ) -> "Learner":
         dtype = devices.compute_dtype(settings.precision)
         texts = [normalise(turn.text) for dialogue in dataset.train for turn in dialogue.turns]
         model = load_model(start, settings.precision) if start else None
@@ -84,7 +88,7 @@ class Learner:
         weights = class_weights(settings.head.class_weights, labels, np.array([counts[label] for label in labels]))
         architecture = pretrained.architecture if pretrained and settings.encoder.fine_tune else None
         network = Network(settings, dataset.task, reader.subword_vocabulary, architecture, dtype, weights)
-        return cls(reader, network, pretrained, model)
+        return cls(reader, network, pretrained, model, lesson)
 
     @property
     def digests(self) -> dict[str, object]:
@@ -95,11 +99,23 @@ class Learner:
             "the word vectors": words and hashlib.sha256(words.words.tobytes() + words.vectors.tobytes()).hexdigest(),
             "the generator": futures and futures.digest,
             "the model that it goes on from": self.start and weights_digest(self.start),
+            "the teacher": self.lesson and self.lesson.teacher,
         }
 
-    def examples(self, dialogues: Sequence[Dialogue]) -> Examples:
-        turns = self.reader.read(dialogues, cache=True)
-        return Examples(turns, gold_of(dialogues, self.network.task), self.network.settings)
+    @property
+    def sources(self) -> dict[str, str]:
+        """For the model card."""
+        facts = {"Started from": f"a model trained on {self.start.origin.data}"} if self.start else {}
+        if lesson := self.lesson:
+            labelled = f", which labelled {lesson.model_labelled:,} of the training turns" * bool(lesson.model_labelled)
+            facts["Taught by"] = f"a model trained on {lesson.teachers_data}{labelled}"
+        return facts
+
+    def examples(self, train: Sequence[Dialogue]) -> Examples:
+        gold = gold_of(train, self.network.task)
+        if self.lesson:
+            gold = gold._replace(labels=self.lesson.targets)
+        return Examples(self.reader.read(train, cache=True), gold, self.network.settings)
 
     def first_params(self, examples: Examples) -> Params:
         batch = examples.shards.take(np.zeros(1, int))

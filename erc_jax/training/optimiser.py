@@ -15,12 +15,18 @@ FlatParams = dict[str, jax.Array]  # by path, such as "head/emotion/bias"
 TRANSFORMER = "encoder/transformer/"
 
 
+def _height(path: str) -> int:
+    """Of a transformer's weight: 0 in the embeddings, and 1 in the lowest layer."""
+    layer = re.search(r"/layer_(\d+)/", path)
+    return int(layer[1]) + 1 if layer else 0
+
+
 def _is_frozen(path: str, settings: EncoderSettings) -> bool:
     if not path.startswith(TRANSFORMER):
         return False
-    if layer := re.search(r"/layer_(\d+)/", path):
-        return int(layer[1]) < settings.freeze_layers
-    return settings.freeze_layers > 0 or (settings.freeze_embeddings and "/words/" in path)
+    if settings.freeze_layers:
+        return _height(path) <= settings.freeze_layers
+    return settings.freeze_embeddings and "/words/" in path
 
 
 def split_params(params: Params, settings: EncoderSettings) -> tuple[FlatParams, FlatParams]:
@@ -52,10 +58,13 @@ def make_optimiser(settings: TrainSettings, steps: int) -> optax.GradientTransfo
         return optax.tree.scale(settings.clip / jnp.maximum(optax.tree.norm(updates), settings.clip), updates)
 
     def descend(updates: FlatParams, _: object) -> FlatParams:
-        return {
-            path: -next(rate for part, rate in rates.items() if path.startswith(part)) * update
-            for path, update in updates.items()
-        }
+        top = max((_height(path) for path in updates if path.startswith(TRANSFORMER)), default=0)
+
+        def rate(path: str) -> float:
+            depth = top - _height(path) if path.startswith(TRANSFORMER) else 0
+            return next(rate for part, rate in rates.items() if path.startswith(part)) * settings.layer_decay**depth
+
+        return {path: -rate(path) * update for path, update in updates.items()}
 
     return optax.chain(
         optax.stateless(clip) if settings.clip else optax.identity(),

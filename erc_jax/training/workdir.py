@@ -11,19 +11,12 @@ from pathlib import Path
 from safetensors import SafetensorError
 
 from erc_jax import hosts, places
-from erc_jax.data.dialogue import Dataset
 from erc_jax.errors import ErcError
 from erc_jax.places import Place
-from erc_jax.training.identity import Identity, differences, identify_inputs
-from erc_jax.training.learner import Learner
+from erc_jax.training.identity import Identity, differences
 from erc_jax.training.locks import locked
 
 _LAST_FILES = ("model.json", "metrics.json")  # the one marks a whole model, and the other a finished run
-
-
-def identify(learner: Learner, dataset: Dataset) -> Identity:
-    """All that a run's result depends on."""
-    return identify_inputs(learner.network.settings, dataset) | learner.digests
 
 
 def obstacle(folder: Place, identity: Identity) -> str | None:

@@ -28,6 +28,16 @@ def test_a_token_sees_its_own_turn_and_earlier_ones_of_its_own_dialogue(toy_tran
         assert moved.tolist() == ((turn >= turn[token]) & (dialogue == dialogue[token])).tolist()
 
 
+def test_one_pooled_layer_over_one_token_a_turn_is_the_full_layer_at_that_token(toy_transformer):
+    pretrained = load_pretrained(toy_transformer)
+    row = np.hstack([lay_out([(0, [5, 3]), (1, [6, 7, 3])], 2), lay_out([(2, [9, 8, 3])], 2)])
+    inputs, read = ({"params": pretrained.params}, Rows(*row[:, None, None])), np.array([1, 3, 8])
+    full = Transformer(pretrained.architecture).apply(*inputs)[0]
+    own = (np.arange(row.shape[1]) == read[:, None])[None, None]
+    pooled = Transformer(pretrained.architecture, pooled_layers=1).apply(*inputs, own=own)[0]
+    assert_allclose(pooled, full[:, :, read], atol=1e-5)
+
+
 def test_plain_attention_equals_the_librarys():
     random = np.random.default_rng(0)
     query, key, value = random.normal(size=(3, 2, 8, 3, 5)).astype(np.float32)

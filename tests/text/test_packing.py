@@ -1,4 +1,7 @@
+import dataclasses
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -72,11 +75,20 @@ def check_targets(shards, turns, lengths, wanted):
         yield batch.vectors[shard, : slot + 1, 0].tolist(), turn, batch.place[shard, slot]
 
 
-@given(corpora_of)
-def test_rows_hold_each_wanted_turn_once(dialogues):
+@given(corpora_of, st.sampled_from([0, 0.5]), st.sampled_from([{}, {"full_rows": True}, {"steady": True}]))
+def test_rows_hold_each_wanted_turn_once(dialogues, pooled_share, options):
     turns, lengths, wanted = flattened(dialogues)
-    for slots, turn, _ in check_targets(pack_rows(turns, wanted, SETTINGS), turns, lengths, wanted):
+    shards = pack_rows(turns, wanted, dataclasses.replace(SETTINGS, pooled_share=pooled_share), **options)
+    for slots, turn, _ in check_targets(shards, turns, lengths, wanted):
         assert slots[-1] == turn
+
+
+def test_turns_past_a_rows_slots_get_another_row_with_all_their_context():
+    turns, _, wanted = flattened([[(1, True)] * 6])
+    batch = pack_rows(turns, wanted, dataclasses.replace(SETTINGS, pooled_share=0.5)).take(np.arange(2))
+    assert batch.targets.shape == (2, 4)
+    read = {tuple(row[turn != NOTHING]): row[:7].tolist() for [row], [turn] in zip(*batch.rows[::3], strict=True)}
+    assert read[4, 5] == [START, *range(6)]
 
 
 @given(corpora_of, st.integers(1, 5), st.integers(0, 4))
@@ -99,8 +111,10 @@ def test_each_target_stands_in_its_whole_dialogue_or_a_stretch_of_it(dialogues, 
         assert slots[-1 - place :] == list(range(turn - place, turn + 1))
 
 
-def test_rows_of_a_real_corpus_are_95_percent_full(corpora):
+@pytest.mark.parametrize("letters_a_token", [4, 12, 40])
+def test_rows_of_a_real_corpus_are_95_percent_full(corpora, letters_a_token):
     dialogues = load_corpus("meld").train
-    tokens = [[0] * (4 + len(turn.text) // 4) for dialogue in dialogues for turn in dialogue.turns]
+    tokens = [[0] * (3 + len(turn.text) // letters_a_token) for dialogue in dialogues for turn in dialogue.turns]
     turns = Turns([number for dialogue in dialogues for number in range(len(dialogue.turns))], tokens=tokens)
-    assert pack_rows(turns, [True] * len(tokens), EncoderSettings(view="dialogue"), full_rows=True).fill > 0.95
+    settings = EncoderSettings(view="dialogue", pooled_share=0.25)
+    assert pack_rows(turns, [True] * len(tokens), settings, full_rows=True).fill > 0.95

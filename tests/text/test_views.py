@@ -23,6 +23,12 @@ def test_each_view_writes_its_own_text():
     assert [line.speaker for line in lines()] == [0, 1, 2, 0]
 
 
+def test_without_end_marks_only_turns_with_no_name_are_closed():
+    written = lines([*CHAT, (None, ""), ("Ross", "")], view="dialogue", end_marks=False)
+    found, _ = token_sequences(written, lambda texts: list(map(list, texts)), "|", None, 64)
+    assert list(map("".join, found)) == [" Ross: Hi.", " A: Oh", "{0}|", " Ross: Bye", "|", " Ross:"]
+
+
 @given(st.lists(st.text("ab", max_size=40), min_size=1, max_size=6), st.integers(8, 60))
 def test_a_window_is_cut_on_the_left_and_keeps_its_question_and_the_start_of_its_turn(texts, row_tokens):
     written = lines([(None, text) for text in texts], view="window", question="cloze")

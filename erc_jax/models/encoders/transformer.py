@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 from flax import linen as nn
-from jaxtyping import Array, Float, Int
+from jaxtyping import Array, Bool, Float, Int
 
 from erc_jax.models.batch import Rows
 from erc_jax.models.dropout import dropout
@@ -67,11 +67,14 @@ class _Layer(nn.Module):
     dropout: float
 
     @nn.compact
-    def __call__(self, hidden: Hidden, mask: Mask, live: tuple | None) -> tuple[Hidden, tuple[Keys, Keys]]:
-        width, epsilon = self.architecture.width, self.architecture.epsilon
+    def __call__(
+        self, hidden: Hidden, tokens: Hidden, mask: Mask, live: tuple | None
+    ) -> tuple[Hidden, tuple[Keys, Keys]]:
+        """`hidden` attends to `tokens`. They are the same but in pooled layers."""
+        width, heads, epsilon = self.architecture.width, self.architecture.heads, self.architecture.epsilon
         query, key, value = (
-            Linear(width, name=name)(hidden).reshape(self.architecture.heads, -1, *mask.shape[:2])
-            for name in ("query", "key", "value")
+            Linear(width, name=name)(inputs).reshape(heads, width // heads, len(mask), -1)
+            for name, inputs in {"query": hidden, "key": tokens, "value": tokens}.items()
         )
         if live is not None:
             (keys, values), start = live
@@ -86,17 +89,31 @@ class _Layer(nn.Module):
         return layer_norm(hidden + change, epsilon, "output_norm"), (key, value)
 
 
+def _pool(tokens: Hidden, mask: Mask, own: Bool[Array, "row turn length"]) -> tuple[Hidden, Mask]:
+    """The mean of each turn's `own` tokens, which may see what they see."""
+    shares = (own / jnp.maximum(own.sum(-1, keepdims=True), 1)).astype(tokens.dtype)
+    means = jnp.einsum("wrl,rtl->wrt", tokens.reshape(len(tokens), len(own), -1), shares)
+    return means.reshape(len(tokens), -1), jnp.take_along_axis(mask, own.argmax(-1)[..., None], axis=1)
+
+
 class Transformer(nn.Module):
     architecture: Architecture
     dropout: float = 0.0
     remat: bool = False
     dtype: Any = jnp.float32
+    pooled_layers: int = 0
 
     @nn.compact
     def __call__(
-        self, rows: Rows, memory: Memory | None = None
-    ) -> tuple[Float[Array, "shard row length width"], Memory | None]:
-        """With `memory`, the one row given continues the sequence in it, and is added to it."""
+        self, rows: Rows, memory: Memory | None = None, own: Bool[Array, "shard row turn length"] | None = None
+    ) -> tuple[Float[Array, "shard row item width"], Memory | None]:
+        """A vector for each token, or with pooled layers for each turn, whose tokens `own` marks.
+
+        In the top `pooled_layers`, a turn's mean stands for its tokens, and attends to the tokens as the layers below
+        left them, as in Funnel-Transformer (Dai et al., 2020). Such a layer costs about a quarter of a full one.
+
+        With `memory`, the one row given continues the sequence in it, and is added to it.
+        """
         shape, length = self.architecture, rows.tokens.shape[-1]
         embedded = nn.Embed(shape.vocabulary, shape.width, name="words")(rows.tokens)
         embedded += nn.Embed(shape.positions, shape.width, name="positions")(rows.position)
@@ -113,7 +130,11 @@ class Transformer(nn.Module):
         layer: Any = nn.remat(_Layer) if self.remat else _Layer
         remembered = []
         for number in range(shape.layers):
+            if number <= shape.layers - self.pooled_layers:
+                tokens = hidden
+            if number == shape.layers - self.pooled_layers and own is not None:
+                hidden, mask = _pool(tokens, mask, own.reshape(len(mask), -1, length))
             live = memory and (memory[number], rows.position[0, 0, 0])
-            hidden, keys_and_values = layer(shape, self.dropout, name=f"layer_{number}")(hidden, mask, live)
+            hidden, keys_and_values = layer(shape, self.dropout, name=f"layer_{number}")(hidden, tokens, mask, live)
             remembered.append(keys_and_values)
-        return hidden.T.reshape(embedded.shape), memory and tuple(remembered)
+        return hidden.T.reshape(*rows.tokens.shape[:2], -1, shape.width), memory and tuple(remembered)

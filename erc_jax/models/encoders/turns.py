@@ -34,7 +34,7 @@ class SubwordVectors(nn.Module):
         return scale * total * jax.lax.rsqrt(count)
 
 
-def _pooled(rows: Rows, pooling: str) -> Array:
+def _read(rows: Rows, pooling: str) -> Array:
     """Whether a token goes into its turn's vector. A cloze question ends with the mask and the end mark."""
     return {"mean": rows.position >= 0, "first": rows.position == 0, "mask": rows.position == rows.end - 2}[pooling]
 
@@ -59,11 +59,15 @@ class TurnEncoder(nn.Module):
             recurrent = RecurrentEncoder(settings, self.subword_vocabulary, self.dtype, name="recurrent")
             parts.append(recurrent(batch.rows, texts))
         elif batch.rows is not None and self.architecture is not None:
+            pooled = settings.pooled_layers(self.architecture.layers)
             transformer = Transformer(
-                self.architecture, settings.dropout, settings.remat, self.dtype, name="transformer"
+                self.architecture, settings.dropout, settings.remat, self.dtype, pooled, name="transformer"
             )
-            hidden, memory = transformer(batch.rows, memory)
-            turn = jnp.where(_pooled(batch.rows, settings.pooling), batch.rows.turn, NOTHING)
+            turn, own = jnp.where(_read(batch.rows, settings.pooling), batch.rows.turn, NOTHING), None
+            if pooled:
+                own = turn[:, :, None] == jnp.arange(texts)[:, None]
+                turn = jnp.where(own.any(-1), jnp.arange(texts), NOTHING)
+            hidden, memory = transformer(batch.rows, memory, own)
             total, count = sum_by_turn(hidden, turn, texts)
             parts.append(total / count)
         return jnp.concatenate(parts, axis=-1).astype(self.dtype).reshape(shards, turns, -1), memory
