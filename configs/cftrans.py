@@ -1,4 +1,4 @@
-"""C-F-Trans (Singh et al., LREC 2022): Fourier layers mix each turn with the five before it.
+"""C-F-Trans (Singh et al., LREC 2022): Fourier layers mix each turn with the one before it, or the paper's five.
 
 erc train cftrans meld
 erc train cftrans emoinhindi --variant paper
@@ -11,6 +11,7 @@ VARIANTS = {
         "encoder.fasttext": "hi",
         "encoder.vector_dropout": 0.0,
         "encoder.subwords": 0,
+        "context.window": 6,
         "context.width": 0,
         "context.inner": 1200,
         "context.readout": "mean",
@@ -37,6 +38,7 @@ def get_config(data="sample"):
         config.encoder.pretrained = MULTILINGUAL
     config.encoder.subwords = 1000 if data == "sample" else 4000
     config.context.kind = "fourier"
+    config.context.window = 2
     config.encoder.vector_dropout = 0.25
     config.head.hidden = 256
     config.head.dropout = 0.3

@@ -1,9 +1,19 @@
 """One pass: a pretrained encoder is fine-tuned on whole dialogues, and reads each token once.
 
-erc train onepass meld
+erc train onepass meld --workdir runs/meld
+erc train onepass meld --variant small --teacher runs/meld
 """
 
 from erc_jax.config import fine_tuned_config
+
+VARIANTS = {
+    "small": {  # for English
+        "encoder.pretrained": "distilbert/distilroberta-base",
+        "encoder.pooled_share": 0.34,
+        "train.encoder_rate": 1e-4,
+        "train.layer_decay": 0.8,
+    },
+}
 
 
 def get_config(data="sample"):

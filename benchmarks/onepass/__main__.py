@@ -44,7 +44,8 @@ def report_rate(title, ours, peers, facts, passes):
         ratio = "" if result is ours else f"erc-jax is {ours['rate'] / result['rate']:.2f}x"
         figures = "{rate:8.1f}  {tokens:5.1f} tokens a turn  {gigabytes:4.1f} GB".format(**result)
         print(f"  {name:34} {figures}  {ratio}")
-    share = ours["rate"] * ours["tokens"] * passes * facts["flops_a_token"] / facts["matrix_rate"]
+    flops = ours["tokens"] * facts["flops_a_token"] + facts["flops_a_turn"]
+    share = ours["rate"] * flops * passes / facts["matrix_rate"]
     print(f"  erc-jax's weight products reach {share:.0%} of the matrix rate; its rows are {ours['fill']:.1%} full")
 
 
@@ -57,14 +58,14 @@ def report_live(ours, peers):
     print(f"  erc-jax's first session starts in {ours['session_seconds']:.1f} s")
 
 
-def report_commands(folder, runtimes):
+def report_commands(folder, runtimes, precision):
     print("\nWhole commands with start-up, seconds")
     erc = Path(sys.executable).with_name("erc")
     for file in ("one", "many"):
         path = folder / f"{file}.jsonl"
         turns = sum(len(json.loads(line)["turns"]) for line in path.read_bytes().splitlines())
         os.environ["ERC_CACHE"] = str(folder / f"cache-{file}")
-        cold, warm = (child(erc, "predict", folder / "model", path)[1] for _ in range(2))
+        cold, warm = (child(erc, "predict", folder / "model", path, "--precision", precision)[1] for _ in range(2))
         peers = (
             f"{name} {job(folder, 'peers', 'command', runtime, file)['seconds']:.1f}"
             for name, runtime in runtimes.items()
@@ -76,14 +77,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", nargs="?", default="meld")
     parser.add_argument("--encoder", default="FacebookAI/roberta-base")
+    parser.add_argument("--precision", default="auto", help="of erc-jax and PyTorch: float32 or bfloat16")
+    parser.add_argument("--small", action="store_true", help="time erc-jax's `small` variant against the same peers")
     parser.add_argument("--turns", type=int, help="to label (default: 400 on a CPU, 20,000 on a GPU)")
-    parser.add_argument("--shards", type=int, help="rows a training step (default: 2 on a CPU, 64 on a GPU)")
+    parser.add_argument("--shards", type=int, help="rows a training step (default: the config's on a CPU, 64 on a GPU)")
     parser.add_argument("--skip", nargs="*", default=[], choices=["labelling", "training", "rows", "commands"])
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        facts = job(folder, "product", "prepare", flags.data, flags.encoder, flags.turns, flags.shards)
-        print("{data}, {encoder}, {device}".format(**facts), f"with a matrix rate of {facts['matrix_rate']:.3g} FLOP/s")
+        facts = job(folder, "product", "prepare", vars(flags))
+        print("{data}: {ours} against {encoder}, in {precision}".format(**facts))
+        print("{device}, with a matrix rate of {matrix_rate:.3g} FLOP/s".format(**facts))
         runtimes = {"PyTorch, windows": "torch"}
         if facts["device"] == "cpu" and not {"labelling", "commands"} <= set(flags.skip):
             job(folder, "peers", "export_int8")
@@ -104,7 +108,7 @@ def main():
             report_rate("Training", ours, peers, facts, passes=3)
             print(f"  erc-jax's first step, with compilation, takes {ours['first_step']:.0f} s")
         if "commands" not in flags.skip:
-            report_commands(folder, runtimes)
+            report_commands(folder, runtimes, facts["precision"])
 
 
 main()

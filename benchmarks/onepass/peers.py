@@ -52,7 +52,8 @@ def row_batches(path, size, first_position):
 
 
 class Torch:
-    def __init__(self, folder):
+    def __init__(self, folder, precision=None):
+        """Labelling keeps its weights in the precision of the run. Training names float32, and casts as it goes."""
         import torch
         import transformers
 
@@ -73,12 +74,13 @@ class Torch:
 
         self.torch, self.facts = torch, workload.facts(folder)
         self.device = "cpu" if self.facts["device"] == "cpu" else "cuda"
-        self.module = Classifier(self.facts).to(self.device).eval()
+        self.module = Classifier(self.facts).eval()
+        self.module.to(self.device, getattr(torch, precision or self.facts["precision"]))
         self.first_position = 0 if self.module.encoder.config.model_type == "bert" else 2
         self.forward = self.module if self.device == "cpu" else torch.compile(self.module, dynamic=True)
 
     def logits(self, batch):
-        with self.torch.autocast(self.device, self.torch.bfloat16, enabled=self.device != "cpu"):
+        with self.torch.autocast(self.device, self.torch.bfloat16, enabled=self.facts["precision"] == "bfloat16"):
             return self.forward(*(self.torch.as_tensor(array, device=self.device) for array in batch)).float()
 
     def __call__(self, batch):
@@ -105,7 +107,7 @@ def export_int8(folder):
     from onnxruntime.quantization import QuantType, quantize_dynamic
     from onnxruntime.transformers.optimizer import optimize_model
 
-    peer, path = Torch(folder), str(folder / "float.onnx")
+    peer, path = Torch(folder, "float32"), str(folder / "float.onnx")
     example = tuple(map(peer.torch.as_tensor, padded([[0, 5, 6, 7, 2], [0, 5, 2]])))
     axes = {"tokens": {0: "batch", 1: "length"}, "mask": {0: "batch", 1: "length"}, "read": {0: "batch"}}
     peer.torch.onnx.export(peer.module, example, path, input_names=list(axes), dynamic_axes=axes, dynamo=False)
@@ -160,7 +162,7 @@ def label_rows(folder):
 
 
 def train(folder, view):
-    peer = Torch(folder)
+    peer = Torch(folder, "float32")
     torch, weights = peer.torch, [weight for weight in peer.module.train().parameters() if weight.requires_grad]
     optimiser = torch.optim.AdamW(weights, 3e-5, fused=True)
     if view == "rows":

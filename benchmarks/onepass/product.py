@@ -30,14 +30,17 @@ def _learner(facts):
     from erc_jax.data.sources import load_dataset
 
     dataset = generated.dataset() if facts["data"] == "generated" else load_dataset(facts["data"])
-    overrides = [f"encoder.pretrained={facts['encoder']}", f"train.shards={facts['shards']}"]
-    return Learner.create(dataset, read_settings("onepass", facts["data"], overrides=overrides)), dataset
+    overrides = [f"precision={facts['precision']}"]
+    overrides += [] if facts["small"] else [f"encoder.pretrained={facts['encoder']}"]
+    overrides += [f"train.shards={facts['shards']}"] if facts["shards"] else []
+    settings = read_settings("onepass", facts["data"], variant="small" if facts["small"] else None, overrides=overrides)
+    return Learner.create(dataset, settings), dataset
 
 
-def _matrix_rate():
+def _matrix_rate(dtype):
     size = 2048 if devices.on_cpu() else 8192
-    matrix = jax.random.normal(jax.random.key(0), (size, size), devices.compute_dtype("auto"))
-    product = jax.jit(jnp.matmul)
+    matrix = jax.random.normal(jax.random.key(0), (size, size), dtype)
+    product = jax.jit(lambda left, right: jnp.matmul(left, right, preferred_element_type=jnp.float32))
     return 2 * size**3 / min(workload.seconds(lambda: product(matrix, matrix).block_until_ready()) for _ in range(10))
 
 
@@ -47,11 +50,13 @@ def _keep_rows(path, shards, index):
     path.write_bytes(pickle.dumps(([array[:, 0] for array in batch.rows], batch.targets)))
 
 
-def prepare(folder, data, encoder, turns, shards):
-    turns, shards = turns or (400 if devices.on_cpu() else 20_000), shards or (2 if devices.on_cpu() else 64)
+def prepare(folder, flags):
+    data, turns = flags["data"], flags["turns"] or (400 if devices.on_cpu() else 20_000)
+    facts = flags | {"device": jax.devices()[0].device_kind}
+    facts["shards"] = flags["shards"] or (None if devices.on_cpu() else 64)
+    facts["precision"] = np.dtype(devices.compute_dtype(flags["precision"])).name
     if data == "generated":
-        encoder = generated.write_encoder(folder / "encoder")
-    facts = {"data": data, "encoder": encoder, "shards": shards, "device": jax.devices()[0].device_kind}
+        facts["encoder"] = generated.write_encoder(folder / "encoder")
     learner, dataset = _learner(facts)
     examples = learner.examples(dataset.train)
     origin = Origin(data, dataset.headline, "", dataset.task.labels[0], False)
@@ -68,10 +73,14 @@ def prepare(folder, data, encoder, turns, shards):
     _keep_rows(folder / "many.rows", packed, np.arange(len(packed)))
     _keep_rows(folder / "train.rows", examples.shards, random.permutation(len(examples.shards)))
 
-    shape = learner.network.architecture
-    facts |= {"labels": len(dataset.task.labels), "matrix_rate": _matrix_rate()}
+    shape, settings = learner.network.architecture, learner.network.settings
+    facts |= {"labels": len(dataset.task.labels), "matrix_rate": _matrix_rate(learner.network.dtype)}
+    facts |= {"ours": settings.encoder.pretrained, "shards": settings.train.shards}
     facts["turns_a_step"] = round(sum(len(dialogue.turns) for dialogue in dataset.train) / len(examples))
-    facts["flops_a_token"] = 2 * shape.layers * (4 * shape.width**2 + 2 * shape.width * shape.inner)
+    # A pooled layer works out keys and values for each token, and the rest for each turn.
+    layer, keys_and_values = 8 * shape.width**2 + 4 * shape.width * shape.inner, 4 * shape.width**2
+    facts["flops_a_turn"] = settings.encoder.pooled_layers(shape.layers) * (layer - keys_and_values)
+    facts["flops_a_token"] = shape.layers * layer - facts["flops_a_turn"]
     (folder / "facts.json").write_text(json.dumps(facts))
     return facts
 
@@ -82,7 +91,8 @@ def _density(shards):
 
 
 def label(folder):
-    model, dialogues = erc_jax.load(folder / "model"), workload.read(folder, "many")
+    model = erc_jax.load(folder / "model", precision=workload.facts(folder)["precision"])
+    dialogues = workload.read(folder, "many")
     model.predict_many(dialogues)
     rate = sum(map(len, dialogues)) / workload.seconds(model.predict_many, dialogues)
 

@@ -6,7 +6,19 @@ import statistics
 from benchmarks.results.rows import FLOORS, OPTIONS, TABLES
 from benchmarks.results.runs import kept
 
-_HEADERS = "Row and command,Encoder,Seeds,CPU minutes,Causal,Dev,Test,New text,Floor,Aim,Published".split(",")
+_HEADERS = [
+    "Row and command",
+    "Encoder",
+    "Seeds",
+    "CPU minutes",
+    "Causal",
+    "Dev",
+    "Test",
+    "New text",
+    "Floor",
+    "Aim",
+    "Published",
+]
 
 
 def filled_in(page):

@@ -5,13 +5,11 @@ import io
 import re
 import sys
 from collections.abc import Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
-
-import typer
+from typing import TYPE_CHECKING
 
 import erc_jax
 from erc_jax.commands.destination import destination
+from erc_jax.commands.options import ModelPath, PrecisionOption
 from erc_jax.data import limits
 from erc_jax.data.dialogue import Turn
 from erc_jax.errors import ErcError
@@ -22,11 +20,11 @@ if TYPE_CHECKING:
 _UNDECODED = re.compile("[\0\udc80-\udcff]")
 
 
-def chat(model: Annotated[Path, typer.Argument(help="A workdir, or its model folder.")]) -> None:
+def chat(model: ModelPath, precision: PrecisionOption = "auto") -> None:
     """Type `Name: text` lines, and see each turn's emotions at once."""
     from erc_jax.terminal import say
 
-    loaded = erc_jax.load(model)
+    loaded = erc_jax.load(model, precision=precision)
     if not loaded.network.settings.causal:
         raise ErcError(f"{model}: this model looks at later turns, so it cannot label live. Use erc predict.")
     loaded.session()  # compiles, so that the first turn need not wait

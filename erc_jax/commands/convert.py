@@ -5,15 +5,7 @@ from typing import Annotated
 import typer
 
 from erc_jax.commands.destination import destination
-
-Columns = Annotated[
-    str | None,
-    typer.Option(
-        metavar="ROLE=NAME,...",
-        help="Names a file's columns outright, as in text=Body,speaker=From. "
-        "Roles: text, speaker, dialogue, turn, time, labels, intensity, split, rater, raters.",
-    ),
-]
+from erc_jax.commands.options import Columns
 
 
 def convert(

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from erc_jax.commands.convert import Columns
+from erc_jax.commands.options import Columns, ModelPath, PrecisionOption
 
 
 def evaluate(
-    model: Annotated[Path, typer.Argument(help="A workdir, or its model folder.")],
+    model: ModelPath,
     data: Annotated[
         str, typer.Argument(help="A corpus, a file, or a folder. Where it has a test split, that is scored.")
     ],
@@ -20,6 +20,7 @@ def evaluate(
         typer.Option(metavar="FILE.html", help="Where to write the report. By default a new file in the workdir."),
     ] = None,
     no_report: Annotated[bool, typer.Option("--no-report", help="Write no report; one quotes some turns.")] = False,
+    precision: PrecisionOption = "auto",
 ) -> None:
     """Score a model on labelled dialogues, and write a report."""
     from json import dumps
@@ -28,7 +29,8 @@ def evaluate(
     from erc_jax.evaluation.job import default_report, evaluate_model
     from erc_jax.evaluation.tables import show_scores
 
-    metrics = evaluate_model(model, data, columns, None if no_report else report or default_report(model, data))
+    page = None if no_report else report or default_report(model, data)
+    metrics = evaluate_model(model, data, columns, page, precision)
     if not hosts.is_first():
         return
     if json:

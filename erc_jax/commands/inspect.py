@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from erc_jax.commands.convert import Columns
+from erc_jax.commands.options import Columns
 
 if TYPE_CHECKING:
     from rich.table import Table

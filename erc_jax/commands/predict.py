@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 import erc_jax
-from erc_jax.commands.convert import Columns
 from erc_jax.commands.destination import check_output, check_review, destination, file_at, new_file_at
+from erc_jax.commands.options import Columns, ModelPath, PrecisionOption
 from erc_jax.errors import ErcError
 
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ _REVIEW_TURNS = 200
 
 
 def predict(
-    model: Annotated[Path, Argument(help="A workdir, or its model folder.")],
+    model: ModelPath,
     file: Annotated[str | None, Argument(help="A file of chats, or - for standard input.")] = None,
     text: Annotated[list[str] | None, Option(help="A turn to label. Several make one dialogue.")] = None,
     output: Annotated[Path | None, Option(help="The file to write, in place of standard output.")] = None,
@@ -46,6 +46,7 @@ def predict(
     ] = None,
     review_turns: Annotated[int | None, Option(min=1, help=f"How many turns to review [{_REVIEW_TURNS}].")] = None,
     columns: Columns = None,
+    precision: PrecisionOption = "auto",
 ) -> None:
     """Label each turn of a file, or of the texts given."""
     from erc_jax import hosts
@@ -72,7 +73,7 @@ def predict(
     with contextlib.ExitStack() as stack:
         tables = _open(file, text or [], columns, stack)
         _check_fit(tables, chosen, summary, review)
-        loaded = erc_jax.load(model)
+        loaded = erc_jax.load(model, precision=precision)
         doubts = Review(loaded.task, loaded.decision, review_turns or _REVIEW_TURNS) if review else None
         # On a terminal the rows themselves show the progress, and a bar would be drawn over them.
         on_terminal = chosen is not None and output is None and sys.stdout.isatty()

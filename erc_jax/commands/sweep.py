@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from erc_jax.allocator import keep_freed_memory
-from erc_jax.commands.convert import Columns
+from erc_jax.commands.options import Columns
 from erc_jax.errors import ErcError
 
 

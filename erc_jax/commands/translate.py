@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from erc_jax.commands.convert import Columns
+from erc_jax.commands.options import Columns
 from erc_jax.errors import ErcError
 
 MBART_50 = "facebook/mbart-large-50-many-to-many-mmt"

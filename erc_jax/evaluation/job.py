@@ -18,20 +18,25 @@ from erc_jax.evaluation.scored import Scored
 from erc_jax.evaluation.scoring import split_scores
 from erc_jax.inference.description import model_folder
 from erc_jax.inference.saved import load_model
+from erc_jax.settings import Precision
 from erc_jax.storage import staged
 from erc_jax.terminal import say
 
 
-def evaluate_model(path: Path, data: str, columns: str | None = None, report: Path | None = None) -> dict[str, Any]:
+def evaluate_model(
+    path: Path, data: str, columns: str | None = None, report: Path | None = None, precision: Precision = "auto"
+) -> dict[str, Any]:
     """Scores the test split, or all of a file that has no splits. The result is laid out like `metrics.json`."""
     with places.local_copy(path) as local:
         folder = model_folder(local).resolve()
         if report:
             _check_report(report, folder)
-        return _evaluate(folder, data, columns, report)
+        return _evaluate(folder, data, columns, report, precision)
 
 
-def _evaluate(folder: Path, data: str, columns: str | None, report: Path | None) -> dict[str, Any]:
+def _evaluate(
+    folder: Path, data: str, columns: str | None, report: Path | None, precision: Precision
+) -> dict[str, Any]:
     loaded = load_splits(data, columns)
     splits = loaded.splits
     if is_corpus(data) and "test" not in splits:  # the same dialogues are held out as in training
@@ -41,7 +46,7 @@ def _evaluate(folder: Path, data: str, columns: str | None, report: Path | None)
     dialogues = splits[split]
     say(" ".join([*loaded.how, "Scoring all of it." if split == "all" else f"Scoring its {split} split."]))
 
-    model = load_model(folder)
+    model = load_model(folder, precision)
     if model.origin.several_labels and not model.task.multi_label:
         dialogues = strongest_only(dialogues, model.task.neutral)
     if not any(map(is_labelled, dialogues)):

@@ -14,6 +14,7 @@ from erc_jax.inference.prediction import Prediction
 from erc_jax.inference.predictor import Predictor
 from erc_jax.inference.reader import Reader
 from erc_jax.inference.session import LivePrograms, Session
+from erc_jax.models.encoders.transformer import narrowed
 from erc_jax.models.heads import Outputs
 from erc_jax.models.network import Network, Params
 
@@ -61,12 +62,18 @@ class Model:
         return Session(self._live, self.describe, id)
 
     @functools.cached_property
+    def working_params(self) -> Params:
+        """What labelling runs on. `params` stays float32, for saving and for training on."""
+        return narrowed(self.params, self.network.dtype)
+
+    @functools.cached_property
     def _live(self) -> LivePrograms:
-        return LivePrograms(self.network, self.params, self.reader, self.predictor.encoding)
+        return LivePrograms(self.network, self.working_params, self.reader, self.predictor.encoding)
 
     def outputs(self, dialogues: Sequence[Dialogue], *, cache: bool = False, steady: bool = False) -> Outputs:
         """The network's own, before calibration: NumPy arrays, with a row for each turn."""
-        return self.predictor(self.params, self.reader.read(dialogues, cache=cache, steady=steady), steady=steady)
+        turns = self.reader.read(dialogues, cache=cache, steady=steady)
+        return self.predictor(self.working_params, turns, steady=steady)
 
     def describe(self, turns: Sequence[tuple[str, int, Turn]], outputs: Outputs) -> list[Prediction]:
         """`turns` holds the dialogue's id, the number and the turn for each row of `outputs`."""

@@ -14,7 +14,7 @@ def warm_up(model: Model) -> None:
         if reader.frozen:
             reader.frozen(texts, steady=True)
         if settings.encoder.reads_rows:
-            model.predictor.encoding.rows(model.params["encoder"], texts, steady=True)
+            model.predictor.encoding.rows(model.working_params["encoder"], texts, steady=True)
     if reader.futures:
         reader.futures.warm_up()
     for turns in (1, SHORT_DIALOGUE + 1):

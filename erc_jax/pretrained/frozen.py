@@ -7,6 +7,7 @@ import numpy as np
 
 from erc_jax import devices
 from erc_jax.inference.encoding import Encoding
+from erc_jax.models.encoders.transformer import narrowed
 from erc_jax.models.encoders.turns import TurnEncoder
 from erc_jax.models.network import Params
 from erc_jax.pretrained.cache import cached_arrays
@@ -23,7 +24,7 @@ class FrozenTransformer:
 
     @functools.cached_property
     def params(self) -> Params:
-        return devices.replicate({"transformer": self.pretrained.params})
+        return devices.replicate(narrowed({"transformer": self.pretrained.params}, self.encoding.encoder.dtype))
 
     def __call__(self, turns: Turns, *, cache: bool = False, steady: bool = False) -> np.ndarray:
         """The cache is for training data: chats that are only labelled leave nothing on disk."""

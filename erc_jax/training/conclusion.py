@@ -46,7 +46,7 @@ def conclude(
         found = {split: split_scores(each, origin.most_frequent, train_texts) for split, each in scored.items()}
         return found, scored["test"]
 
-    splits, test = scores(model.decision, dev.outputs, model.predictor(model.params, test_turns))
+    splits, test = scores(model.decision, dev.outputs, model.predictor(model.working_params, test_turns))
     metrics = {
         "data": dataset.name,
         "note": dataset.note,
@@ -60,7 +60,8 @@ def conclude(
         head = dataclasses.replace(network.settings.head, decoder=_OTHER_DECODER[network.settings.head.decoder])
         settings = dataclasses.replace(network.settings, head=head)
         predictor = Predictor(network.clone(settings=settings))
-        outputs = [predictor(model.params, turns) for turns in (reader.read(dataset.dev, cache=True), test_turns)]
+        dev_turns = reader.read(dataset.dev, cache=True)
+        outputs = [predictor(model.working_params, turns) for turns in (dev_turns, test_turns)]
         metrics[head.decoder] = scores(decider.fit(outputs[0]), *outputs)[0] | {"causal": settings.causal}
 
     def write(folder: Path) -> None:

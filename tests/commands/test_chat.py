@@ -22,7 +22,7 @@ def model():
 
 @pytest.fixture
 def run(model, monkeypatch, capsys):
-    monkeypatch.setattr(erc_jax, "load", lambda _: model)
+    monkeypatch.setattr(erc_jax, "load", lambda _, precision: model)
 
     def run(content=b"", typed=None):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content), encoding="ascii"))
@@ -75,7 +75,7 @@ def test_typing_survives_a_mistake_and_ends_cleanly(run, ending):
 
 def test_a_model_that_looks_ahead_is_refused(monkeypatch):
     ahead = SimpleNamespace(network=SimpleNamespace(settings=SimpleNamespace(causal=False)))
-    monkeypatch.setattr(erc_jax, "load", lambda _: ahead)
+    monkeypatch.setattr(erc_jax, "load", lambda _, precision: ahead)
     with pytest.raises(ErcError, match="looks at later turns"):
         chat(MODEL)
 

@@ -45,7 +45,7 @@ class FakeModel:
 @pytest.fixture
 def loads(monkeypatch):
     paths = []
-    monkeypatch.setattr(erc_jax, "load", lambda path: paths.append(path) or FakeModel(), raising=False)
+    monkeypatch.setattr(erc_jax, "load", lambda path, precision: paths.append(path) or FakeModel(), raising=False)
     return paths
 
 

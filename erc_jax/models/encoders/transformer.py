@@ -15,6 +15,7 @@ from jaxtyping import Array, Bool, Float, Int
 from erc_jax.models.batch import Rows
 from erc_jax.models.dropout import dropout
 from erc_jax.models.encoders.attention import Keys, Mask, attend
+from erc_jax.models.product import product
 
 Hidden = Float[Array, "width token"]
 
@@ -38,6 +39,16 @@ def empty_memory(architecture: Architecture, length: int, dtype: Any) -> Memory:
     return tuple((jnp.zeros(shape, dtype), jnp.zeros(shape, dtype)) for _ in range(architecture.layers))
 
 
+def narrowed(params: Any, dtype: Any) -> Any:
+    """`params` with a transformer's matrices in `dtype`, so that labelling need not round them at every call."""
+
+    def rounded(path: Any, array: Array) -> Array:
+        names = [part.key for part in path]
+        return array.astype(dtype) if "transformer" in names and names[-1] == "kernel" else array
+
+    return jax.tree.map_with_path(rounded, params)
+
+
 class Linear(nn.Module):
     width: int
 
@@ -45,7 +56,7 @@ class Linear(nn.Module):
     def __call__(self, inputs: Hidden) -> Hidden:
         kernel = self.param("kernel", nn.initializers.normal(0.02), (self.width, inputs.shape[0]))
         bias = self.param("bias", nn.initializers.zeros, (self.width,))
-        return kernel.astype(inputs.dtype) @ inputs + bias.astype(inputs.dtype)[:, None]
+        return product(kernel, inputs) + bias.astype(inputs.dtype)[:, None]
 
 
 def layer_norm(hidden: Hidden, epsilon: float, name: str) -> Hidden:
