@@ -41,7 +41,7 @@ class Run(NamedTuple):
 
 def train(system, settings, dataset, workdir):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(preparation, "load_dataset", lambda *_: dataset)
+        patch.setattr(preparation, "load_dataset", lambda *_, **__: dataset)
         return erc_jax.train(system, "toy", workdir=workdir, settings=settings)
 
 
@@ -176,7 +176,7 @@ import json, sys, jax, erc_jax
 from erc_jax.training import preparation
 from tests import toys
 system, settings, multi_label, workdir, trained = json.loads(sys.argv[1])
-preparation.load_dataset = lambda *_: toys.dataset(20, multi_label=multi_label)
+preparation.load_dataset = lambda *_, **__: toys.dataset(20, multi_label=multi_label)
 erc_jax.train(system, "toy", workdir=workdir, settings=settings)
 model, [dialogue] = erc_jax.load(trained), toys.dialogues(1, seed=12, turns=(300, 301))
 print(json.dumps([jax.device_count(), toys.probabilities(model.predict(dialogue)).tolist()]))
