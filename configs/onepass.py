@@ -4,7 +4,7 @@ erc train onepass meld --workdir runs/meld
 erc train onepass meld --variant small --teacher runs/meld
 """
 
-from erc_jax.config import fine_tuned_config
+from erc_jax.config import MULTILINGUAL, fine_tuned_config
 
 VARIANTS = {
     "small": {  # for English
@@ -21,7 +21,9 @@ def get_config(data="sample"):
     config.encoder.view = "dialogue"
     config.encoder.end_marks = False
     config.encoder.pooled_share = 0.25
-    config.train.epochs = 4
+    config.train.encoder_rate *= 2  # at the top; the middle layer keeps the usual rate
+    config.train.layer_decay = 0.9
+    config.train.epochs = 4 if config.encoder.pretrained == MULTILINGUAL else 3
     config.train.shards = 2
     config.train.clip = 1.0
     return config

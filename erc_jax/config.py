@@ -130,8 +130,8 @@ def _parse(override: str) -> tuple[str, Any]:
 
 
 def _implied(config: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
-    """Naming an encoder switches to it."""
-    implied: dict[str, Any] = {}
+    """Naming an encoder switches to it. A frozen one pools early only if an earlier run taught it to."""
+    implied: dict[str, Any] = {"encoder.pooled_share": 0.0} if changes.get("encoder.fine_tune") is False else {}
     if any(changes.get(key) for key in _PRETRAINED_VECTORS):
         implied |= dict.fromkeys(_PRETRAINED_VECTORS)
     if name := changes.get("encoder.pretrained"):

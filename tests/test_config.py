@@ -55,6 +55,11 @@ def test_naming_an_encoder_switches_to_it():
     assert read("cftrans", "meld", "encoder.pretrained=null").encoder.pretrained is None
 
 
+def test_an_encoder_that_cannot_learn_to_pool_early_does_not():
+    assert read("onepass", "meld").encoder.pools_early
+    assert not read("onepass", "meld", "encoder.fine_tune=false").encoder.pools_early
+
+
 @pytest.mark.parametrize(
     ("override", "message"),
     [

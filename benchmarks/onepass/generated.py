@@ -25,7 +25,7 @@ def write_encoder(folder):
 
 
 def dataset():
-    """Dialogues average 9.6 turns, and turns 16 tokens with their speaker and marks."""
+    """Dialogues average 9.6 turns, and turns 15 tokens with their speaker."""
     random = np.random.default_rng(0)
 
     def turn():

@@ -63,6 +63,7 @@ def _cell(name):
 
 _CONTEXTS = {"": "", "-six": " --set context.window=6", "-none": " --set context.kind=none"}
 _FUTURES = _set("futures.model=distilbert/distilgpt2", "futures.tokens=16")
+_ONE_EPOCH = _set("train.epochs=1", "train.shards=4")
 _TEACHER = "--teacher runs/results/onepass-meld/seed-0"
 
 TABLES = {
@@ -75,13 +76,13 @@ TABLES = {
         Row("onepass-emorynlp", "onepass emorynlp $BF16", "39.34: ERCMC, with roberta-large", 39.3),
         Row(
             "onepass-dailydialog",
-            "onepass dailydialog --variant small $BF16 --set train.epochs=1",
+            f"onepass dailydialog --variant small $BF16 {_ONE_EPOCH}",
             "59.92: ERCMC, with roberta-large",
             57,
         ),
         Row(
             "onepass-goemotions",
-            "onepass goemotions --variant small $BF16 --set train.epochs=1",
+            f"onepass goemotions $MULTILINGUAL $BF16 {_ONE_EPOCH} --set train.encoder_rate=2e-4",
             "46: BERT-base",
             50,
         ),
