@@ -31,3 +31,11 @@ def test_only_a_transformers_matrices_are_narrowed():
     layer = {"kernel": np.ones((2, 2), np.float32), "bias": np.ones(2, np.float32)}
     found = narrowed({"encoder": {"transformer": {"layer_0": layer}}, "head": layer}, jnp.bfloat16)
     assert [each.dtype.name for each in jax.tree.leaves(found)] == ["float32", "bfloat16", "float32", "float32"]
+
+
+@pytest.mark.parametrize("tokens", [1, 2, 17])
+def test_a_product_for_labelling_equals_the_one_for_training(tokens):
+    random = np.random.default_rng(tokens)
+    kernel, inputs = (random.normal(size=shape).astype(jnp.bfloat16) for shape in ((5, 9), (9, tokens)))
+    trained = jax.jit(lambda *operands: jax.vjp(product, *operands)[0])(kernel, inputs)
+    assert_allclose(np.asarray(jax.jit(product)(kernel, inputs), float), np.asarray(trained, float), rtol=2**-7)
