@@ -64,13 +64,14 @@ def _cell(name):
 _CONTEXTS = {"": "", "-six": " --set context.window=6", "-none": " --set context.kind=none"}
 _FUTURES = _set("futures.model=distilbert/distilgpt2", "futures.tokens=16")
 _ONE_EPOCH = _set("train.epochs=1", "train.shards=4")
+_UPPER_HALF = _set("encoder.freeze_layers=6", "train.encoder_rate=1e-4", "train.rate=3e-3", "train.epochs=2")
 _TEACHER = "--teacher runs/results/onepass-meld/seed-0"
 
 TABLES = {
     "onepass": [
         Row("onepass-meld", "onepass meld $BF16", "65.05: EmotionFlow, which also reads later turns", 65.05),
         Row("onepass-meld-float32", "onepass meld", aim=63.5),
-        Row("onepass-meld-alone", "onepass meld $BF16 --set encoder.view=turn", "64.06: with roberta-large"),
+        Row("onepass-meld-alone", "onepass meld --set encoder.view=turn", "64.06: with roberta-large"),
         Row("student-meld", f"onepass meld --variant small $BF16 {_TEACHER}"),
         Row("untaught-meld", "onepass meld --variant small $BF16"),
         Row("onepass-emorynlp", "onepass emorynlp $BF16", "39.34: ERCMC, with roberta-large", 39.3),
@@ -87,6 +88,7 @@ TABLES = {
             50,
         ),
         Row("onepass-masac", "onepass masac $BF16", aim=45),
+        Row("onepass-masac-subwords", "onepass masac --set encoder.subwords=4000", aim=45),
     ],
     "meld": [
         _tuned("onepass"),
@@ -119,15 +121,17 @@ TABLES = {
         Row("cftrans-sample", "cftrans sample"),
     ],
     "texts": [
+        Row("emohind-partial-brief", "emohind emohind_partial $MULTILINGUAL $BRIEF --set encoder.readout=mean"),
         Row(
             "emohind-partial",
-            "emohind emohind_partial $MULTILINGUAL $BRIEF --set encoder.readout=mean",
+            f"emohind emohind_partial $MULTILINGUAL {_UPPER_HALF} --set encoder.readout=mean",
             "92: multilingual BERT, on the whole corpus",
             87,
         ),
         *map(_cell, ("rnn", "lstm", "bilstm", "gru", "bigru")),
         Row("cftrans-urdu", "cftrans urdu_tweets"),
         Row("onepass-urdu", "onepass urdu_tweets $BF16", aim=66),
+        Row("onepass-urdu-subwords", "onepass urdu_tweets --set encoder.subwords=4000", aim=66),
     ],
     "restricted": [
         Row("emoinhindi", "cftrans emoinhindi --variant paper", "micro-F1 77"),

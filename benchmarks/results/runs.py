@@ -8,6 +8,8 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 ROOT = Path(__file__).parents[2]
 
 
@@ -15,6 +17,7 @@ class Kept(NamedTuple):
     settings: dict
     metrics: dict
     cpu_seconds: float
+    avx512: bool
 
 
 def train(row, seed):
@@ -36,7 +39,8 @@ def train(row, seed):
     (ROOT / folder).mkdir(parents=True, exist_ok=True)
     for name in ("run.json", "metrics.json"):
         shutil.copyfile(workdir / name, ROOT / folder / name)
-    (ROOT / folder / "cost.json").write_text(json.dumps({"cpu_seconds": round(spent)}) + "\n")
+    avx512 = "X86_V4" in np.show_config(mode="dicts")["SIMD Extensions"].get("found", ())
+    (ROOT / folder / "cost.json").write_text(json.dumps({"cpu_seconds": round(spent), "avx512": avx512}) + "\n")
 
 
 def _childrens_cpu_seconds():
@@ -48,5 +52,5 @@ def kept(row):
     found = []
     for folder in sorted((ROOT / "results" / row.name).glob("seed-*")):
         run, metrics, cost = (json.loads((folder / f"{name}.json").read_bytes()) for name in ("run", "metrics", "cost"))
-        found.append(Kept(run, metrics, cost["cpu_seconds"]))
+        found.append(Kept(run, metrics, **cost))
     return found

@@ -49,6 +49,7 @@ def _lines(row):
         return [[title, "", "", "", "", "", "not run", "", floor, aim, row.published]]
     seeds = ", ".join(str(run.settings["seed"]) for run in runs)
     minutes = f"{statistics.fmean(run.cpu_seconds for run in runs) / 60:.1f}"
+    minutes += "" if all(run.avx512 for run in runs) else " †"
     headline, metrics = runs[0].metrics["headline"], [run.metrics for run in runs]
     if row.aim:
         aim += ", met" if _mean([each["test"][headline] for each in metrics]) >= row.aim else ", **missed**"

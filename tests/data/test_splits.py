@@ -37,6 +37,10 @@ def test_dev_is_a_share_of_what_test_leaves():
     assert [len(split) for split in splits] == [64, 16, 20]
 
 
+def test_data_with_no_labels_is_split_for_a_teacher_to_label():
+    assert [len(split) for split in complete_splits(made([None] * 100))] == [81, 9, 10]
+
+
 def test_the_draw_never_changes():
     """Saved models are scored again on these splits."""
     _, dev, test = complete_splits(made([("a",)] * 20))
@@ -51,7 +55,7 @@ def test_given_splits_are_kept():
     assert complete_splits(train, dev)[1] == dev
 
 
-@pytest.mark.parametrize("label_sets", [[], [("a",)] * 2, [None] * 9, [("a",), ("b",), ("c",), ("d",)]])
+@pytest.mark.parametrize("label_sets", [[], [("a",)] * 2, [None] * 2, [("a",), ("b",), ("c",), ("d",)]])
 def test_too_little_data_is_refused(label_sets):
     with pytest.raises(ErcError, match="too little data"):
         complete_splits(made(label_sets))

@@ -4,6 +4,7 @@ import functools
 import math
 import re
 import signal
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -40,7 +41,9 @@ def exchanged(function, *arguments):
 def inspect_step(system, settings):
     run = build(system, settings | {"precision": "bfloat16"})
     arguments = run.state, run.frozen, *next(run.examples.epoch(1))
-    exported = jax.export.export(run.step, platforms=["cuda", "tpu"])(*arguments)
+    with mock.patch.object(jax, "default_backend", lambda: "tpu"):  # a CPU traces its products in another form
+        exported = jax.export.export(run.step, platforms=["cuda", "tpu"])(*arguments)
+    jax.clear_caches()
     return {
         "exported": (exported.platforms, exported.nr_devices, "bf16" in exported.mlir_module()),
         "exchanged": exchanged(run.step, *arguments),
