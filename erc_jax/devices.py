@@ -120,7 +120,7 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
 def on_own_shards(function: Callable[[Any, Any], Any], *, axis: int = 0, summed: bool = False) -> Callable[..., Any]:
     """Has each device run `function(weights, arrays)` on its own shards, with results by shard or `summed`.
 
-    Left to itself, the compiler gathers the whole batch for what it cannot split, such as an FFT.
+    Left to itself, the compiler gathers the whole batch for what it cannot split, such as an FFT in JAX 0.10.
     """
     if count() == 1:
         return function

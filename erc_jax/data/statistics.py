@@ -27,12 +27,6 @@ def _nested(pairs: Iterable[tuple[str, Hashable]]) -> dict[str, dict[Any, int]]:
     return dict(rows)
 
 
-def seen_in(train: Sequence[Dialogue], other: Sequence[Dialogue]) -> list[bool]:
-    """For each turn of `other`, whether its text is also in `train`, once both are normalised and case is ignored."""
-    known = set(comparable_texts(train))
-    return [text in known for text in comparable_texts(other)]
-
-
 def transitions(dialogues: Sequence[Dialogue]) -> dict[str, dict[str, int]]:
     """Counts `[a][b]`: how often a turn with label a is directly followed by one with label b, whoever speaks."""
     return _nested(

@@ -31,12 +31,17 @@ class Predictor:
 
     def __call__(self, params: Params, turns: Turns, *, steady: bool = False) -> Outputs:
         """NumPy arrays, with a row for each turn. `steady` keeps to the shapes that `steady.warm_up` compiles."""
+        return self.decide(params, self.encode(params, turns, steady=steady), steady=steady)
+
+    def encode(self, params: Params, turns: Turns, *, steady: bool = False) -> Turns:
         learned = []
         if turns.subwords is not None:
             learned.append(self.encoding.bags(params["encoder"], turns))
         if turns.tokens is not None:
             learned.append(self.encoding.rows(params["encoder"], turns, steady=steady))
-        vectors = Turns(turns.place, joined_vectors(turns, learned), speaker=turns.speaker)
+        return Turns(turns.place, joined_vectors(turns, learned), speaker=turns.speaker)
+
+    def decide(self, params: Params, vectors: Turns, *, steady: bool = False) -> Outputs:
         return run_shards(
             self._decide, after_encoder(params), pack_for_labelling(vectors, self._settings, steady=steady)
         )

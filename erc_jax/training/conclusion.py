@@ -2,10 +2,11 @@
 
 import dataclasses
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from erc_jax.data.dialogue import Dialogue
 from erc_jax.evaluation.card import model_card
 from erc_jax.evaluation.overlap import remember_texts, text_hashes
 from erc_jax.evaluation.report import REPORT, report_page
@@ -17,6 +18,7 @@ from erc_jax.inference.predictor import Predictor
 from erc_jax.inference.saved import save_model
 from erc_jax.models.heads import Outputs
 from erc_jax.models.network import Params
+from erc_jax.text.packing import Turns
 from erc_jax.training.judge import Judgement
 from erc_jax.training.preparation import Prepared
 
@@ -36,7 +38,10 @@ def conclude(
     network, reader, dataset, decider = run.learner.network, run.learner.reader, run.dataset, dev.decider
     origin = Origin(dataset.name, dataset.headline, dataset.note, decider.most_frequent, run.several_labels)
     model = Model(network, params, reader, decider.fit(dev.outputs), origin)
-    train_texts, test_turns = text_hashes(dataset.train), reader.read(dataset.test, cache=True)
+    train_texts = text_hashes(dataset.train)
+
+    def encoded(dialogues: Sequence[Dialogue]) -> Turns:
+        return model.predictor.encode(model.working_params, reader.read(dialogues, cache=True))
 
     def scores(decision: Decision, dev: Outputs, test: Outputs) -> tuple[dict[str, Any], Scored]:
         scored = {
@@ -46,7 +51,8 @@ def conclude(
         found = {split: split_scores(each, origin.most_frequent, train_texts) for split, each in scored.items()}
         return found, scored["test"]
 
-    splits, test = scores(model.decision, dev.outputs, model.predictor(model.working_params, test_turns))
+    test_vectors = encoded(dataset.test)
+    splits, test = scores(model.decision, dev.outputs, model.predictor.decide(model.working_params, test_vectors))
     metrics = {
         "data": dataset.name,
         "note": dataset.note,
@@ -60,8 +66,7 @@ def conclude(
         head = dataclasses.replace(network.settings.head, decoder=_OTHER_DECODER[network.settings.head.decoder])
         settings = dataclasses.replace(network.settings, head=head)
         predictor = Predictor(network.clone(settings=settings))
-        dev_turns = reader.read(dataset.dev, cache=True)
-        outputs = [predictor(model.working_params, turns) for turns in (dev_turns, test_turns)]
+        outputs = [predictor.decide(model.working_params, each) for each in (encoded(dataset.dev), test_vectors)]
         metrics[head.decoder] = scores(decider.fit(outputs[0]), *outputs)[0] | {"causal": settings.causal}
 
     def write(folder: Path) -> None:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from erc_jax.data.dialogue import Dialogue, Turn
-from erc_jax.data.statistics import agreement, consistency, describe, fleiss_kappa, seen_in, transitions
+from erc_jax.data.statistics import agreement, comparable_texts, consistency, describe, fleiss_kappa, transitions
 
 LABELS = st.sampled_from([None, (), ("a",), ("a",), ("b",), ("b",), ("a", "b"), ("b", "a")])
 DIALOGUES = st.lists(st.lists(LABELS, min_size=1, max_size=20), max_size=5).map(
@@ -17,8 +17,9 @@ def said(*texts):
     return [Dialogue("d", tuple(map(Turn, texts)))]
 
 
-def test_seen_in_ignores_case_spacing_and_kind_of_quote():
-    assert seen_in(said("It's  fine", "no"), said("it’s FINE ", "It's fine!", "no")) == [True, False, True]
+def test_texts_are_compared_without_case_spacing_or_kind_of_quote():
+    plain, retyped, other = comparable_texts(said("It's  fine", "it’s FINE ", "It's fine!"))
+    assert plain == retyped != other
 
 
 @given(DIALOGUES)

@@ -1,4 +1,5 @@
 import asyncio
+import threading
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,13 +15,21 @@ def request(*dialogues):
 
 
 def label(echo, requests, cancelled=()):
+    released = threading.Event()
+
+    def held_back(dialogues):
+        released.wait()
+        return echo(dialogues)
+
     async def run():
-        batcher = Batcher(echo)
+        batcher = Batcher(held_back)
         results = list(map(batcher.submit, requests))
         await asyncio.sleep(0)  # the first batch is under way
         for index in cancelled:
             results[index].cancel()
+        released.set()
         found = await asyncio.gather(*results, return_exceptions=True)
+        await asyncio.sleep(0)  # gather need not wait for its futures' other callbacks
         assert batcher.unanswered == 0
         return found
 

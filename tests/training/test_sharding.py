@@ -83,16 +83,18 @@ def test_devices_exchange_gradients_and_no_batch(steps, kind):
     assert steps[kind]["exchanged"]["all-reduce"] <= steps[kind]["weights"] + 8  # the loss, and what it is divided by
 
 
-def exchanged_by_an_fft():
+def exchanged_by_a_sort():
     def transform(_, values):
-        return jnp.fft.fft(values)
+        return jnp.sort(values, axis=0)
 
-    values = devices.spread(np.ones((4, 8), np.complex64))
+    values = devices.spread(np.ones((8, 8), np.float32))
     return [exchanged(jax.jit(each), None, values) for each in (transform, devices.on_own_shards(transform))]
 
 
-def test_the_check_sees_the_gather_that_an_fft_would_cause(tmp_path):
-    assert result(tmp_path, exchanged_by_an_fft, devices=4) == [{"all-gather": 32}, {}]
+def test_the_check_sees_the_gather_that_a_sort_would_cause(tmp_path):
+    left_to_the_compiler, on_own_shards = result(tmp_path, exchanged_by_a_sort, devices=4)
+    assert left_to_the_compiler.keys() & {"all-gather", "all-to-all"}
+    assert not on_own_shards
 
 
 def memory_and_losses(system, settings):
