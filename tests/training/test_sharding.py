@@ -91,10 +91,8 @@ def exchanged_by_a_sort():
     return [exchanged(jax.jit(each), None, values) for each in (transform, devices.on_own_shards(transform))]
 
 
-def test_the_check_sees_the_gather_that_a_sort_would_cause(tmp_path):
-    left_to_the_compiler, on_own_shards = result(tmp_path, exchanged_by_a_sort, devices=4)
-    assert left_to_the_compiler.keys() & {"all-gather", "all-to-all"}
-    assert not on_own_shards
+def test_the_check_sees_the_exchange_that_a_sort_would_cause(tmp_path):
+    assert result(tmp_path, exchanged_by_a_sort, devices=4) == [{"all-to-all": 32}, {}]
 
 
 def memory_and_losses(system, settings):
