@@ -21,6 +21,7 @@ def get_config(data="sample"):
     config.encoder.view = "dialogue"
     config.encoder.end_marks = False
     config.encoder.pooled_share = 0.25
+    config.head.lexicon = config.encoder.pretrained == MULTILINGUAL
     config.train.encoder_rate *= 2  # at the top; the middle layer keeps the usual rate
     config.train.layer_decay = 0.9
     config.train.epochs = 4 if config.encoder.pretrained == MULTILINGUAL else 3

@@ -28,7 +28,9 @@ _READING = [
 ]
 # Of a model that is trained on, what its weights and vocabularies fix, and what is only a better default.
 _ADJUSTABLE = [
-    key for key in KEYS if key.endswith(("dropout", "rate", "layer_decay", "remat", "decoder")) or "freeze" in key
+    key
+    for key in KEYS
+    if key.endswith(("dropout", "rate", "layer_decay", "remat", "decoder", "lexicon")) or "freeze" in key
 ]
 _FIXED = [
     key

@@ -118,6 +118,8 @@ class HeadSettings:
     single_label: bool = False
     crf: bool = False
     decoder: Literal["filtering", "viterbi"] = "filtering"
+    # A stopped student's run knows its teacher by a digest of this repr, so new keys stay out of it.
+    lexicon: bool = dataclasses.field(default=False, repr=False)
     class_weights: str = "none"
     priors: str = "auto"
 

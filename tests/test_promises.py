@@ -141,7 +141,7 @@ def test_the_model_folder_is_whole(run, tmp_path, monkeypatch, toy_transformer, 
     monkeypatch.setattr(socket, "socket", None)
     loaded = erc_jax.load(tmp_path / "moved", precision="float32")
     assert loaded.predict(run.dataset.test[0]) == run.model.predict(run.dataset.test[0])
-    assert json.loads(description)["format"] == 1
+    assert json.loads(description)["format"] == 2
     assert {path.suffix for path in (tmp_path / "moved").iterdir()} <= {".json", ".safetensors", ".model", ".md"}
 
 
@@ -167,7 +167,8 @@ def test_the_best_dev_epoch_is_kept_and_every_test_turn_is_scored(run):
     found = metrics(run.workdir)
     scores = [epoch["dev"] for epoch in found["epochs"]]
     assert found["best_epoch"] == 1 + np.argmax(scores)
-    assert 0 <= max(scores) - found["dev"][found["headline"]] <= 0.25 / np.sqrt(found["dev"]["turns"])
+    if not found["lexicon_share"]:  # which comes after the epoch is chosen
+        assert 0 <= max(scores) - found["dev"][found["headline"]] <= 0.25 / np.sqrt(found["dev"]["turns"])
     assert found["test"]["turns"] == sum(len(dialogue.turns) for dialogue in run.dataset.test)
 
 

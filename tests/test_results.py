@@ -1,7 +1,6 @@
 """The tables of docs/results.md follow from results/, and each row's command still means the run that was kept."""
 
 import argparse
-import operator
 
 import pytest
 
@@ -9,7 +8,7 @@ from benchmarks.results.rows import ROWS
 from benchmarks.results.runs import ROOT, kept
 from benchmarks.results.tables import filled_in
 from erc_jax.config import read_settings
-from erc_jax.config_rules import KEYS
+from erc_jax.training.identity import differences, flat
 
 
 def test_the_page_is_up_to_date():
@@ -28,5 +27,4 @@ def test_a_rows_command_gives_the_settings_of_its_runs(row):
     flags = parser.parse_args(row.words)
     settings = read_settings(flags.system, flags.data, variant=flags.variant, overrides=flags.set)
     for run in kept(row):
-        keys = run.settings.keys() & KEYS.keys() - {"seed"}
-        assert {key: operator.attrgetter(key)(settings) for key in keys} == {key: run.settings[key] for key in keys}
+        assert differences(flat(settings) | {"seed": run.settings["seed"]}, run.settings) == ""

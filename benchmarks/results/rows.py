@@ -19,10 +19,17 @@ _BRIEF = (
     "train.decay=linear",
     "train.warmup=0.1",
 )
+_XLMR = (
+    "encoder.pretrained=FacebookAI/xlm-roberta-base",
+    "encoder.freeze_layers=3",
+    "train.encoder_rate=7e-5",
+    "train.epochs=3",
+)
 OPTIONS = {
     "BF16": _set("precision=bfloat16"),
     "SMALL": _set(_SMALL),
     "MULTILINGUAL": _set(f"encoder.pretrained={MULTILINGUAL}"),
+    "XLMR": _set(*_XLMR),
     "BRIEF": _set("precision=bfloat16", *_BRIEF),
 }
 
@@ -65,6 +72,7 @@ _CONTEXTS = {"": "", "-six": " --set context.window=6", "-none": " --set context
 _FUTURES = _set("futures.model=distilbert/distilgpt2", "futures.tokens=16")
 _ONE_EPOCH = _set("train.epochs=1", "train.shards=4")
 _UPPER_HALF = _set("encoder.freeze_layers=6", "train.encoder_rate=1e-4", "train.rate=3e-3", "train.epochs=2")
+_NO_LEXICON = _set("head.lexicon=false")
 _TEACHER = "--teacher runs/results/onepass-meld/seed-0"
 
 TABLES = {
@@ -73,7 +81,7 @@ TABLES = {
         Row("onepass-meld-float32", "onepass meld", aim=63.5),
         Row("onepass-meld-alone", "onepass meld --set encoder.view=turn", "64.06: with roberta-large"),
         Row("student-meld", f"onepass meld --variant small $BF16 {_TEACHER}"),
-        Row("untaught-meld", "onepass meld --variant small $BF16"),
+        Row("untaught-meld", "onepass meld --variant small"),
         Row("onepass-emorynlp", "onepass emorynlp $BF16", "39.34: ERCMC, with roberta-large", 39.3),
         Row(
             "onepass-dailydialog",
@@ -87,8 +95,9 @@ TABLES = {
             "46: BERT-base",
             50,
         ),
-        Row("onepass-masac", "onepass masac $BF16", aim=45),
-        Row("onepass-masac-subwords", "onepass masac --set encoder.subwords=4000", aim=45),
+        Row("onepass-masac", "onepass masac", aim=45),
+        Row("onepass-masac-no-lexicon", f"onepass masac $BF16 {_NO_LEXICON}"),
+        Row("onepass-masac-subwords", f"onepass masac {_NO_LEXICON} --set encoder.subwords=4000"),
     ],
     "meld": [
         _tuned("onepass"),
@@ -130,8 +139,10 @@ TABLES = {
         ),
         *map(_cell, ("rnn", "lstm", "bilstm", "gru", "bigru")),
         Row("cftrans-urdu", "cftrans urdu_tweets"),
-        Row("onepass-urdu", "onepass urdu_tweets $BF16", aim=66),
-        Row("onepass-urdu-subwords", "onepass urdu_tweets --set encoder.subwords=4000", aim=66),
+        Row("onepass-urdu-xlmr", "onepass urdu_tweets $XLMR", aim=66),
+        Row("onepass-urdu", "onepass urdu_tweets", aim=66),
+        Row("onepass-urdu-no-lexicon", f"onepass urdu_tweets $BF16 {_NO_LEXICON}"),
+        Row("onepass-urdu-subwords", f"onepass urdu_tweets {_NO_LEXICON} --set encoder.subwords=4000"),
     ],
     "restricted": [
         Row("emoinhindi", "cftrans emoinhindi --variant paper", "micro-F1 77"),

@@ -1,6 +1,6 @@
 """Turns, dialogues, and the labelled data that a model is trained on."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 MAX_INTENSITY = 3
@@ -20,6 +20,10 @@ class Turn:
 class Dialogue:
     id: str
     turns: tuple[Turn, ...]
+
+
+def turns_of(dialogues: Iterable[Dialogue]) -> Iterator[Turn]:
+    return (turn for dialogue in dialogues for turn in dialogue.turns)
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,7 @@ class Fit(NamedTuple):
     temperature: float
     offsets: np.ndarray
     bias: np.ndarray  # what the offsets take out as due to class weights
+    cost: float = 0.0  # the negative log of the likelihood and the prior
 
 
 def fit_temperature(
@@ -56,7 +57,7 @@ def fit_temperature(
         return Fit(float(np.exp(free[0])), known - bias + free[1:] @ directions, bias * (1 - free[1]))
 
     def cost(free: np.ndarray) -> tuple[float, np.ndarray]:
-        temperature, offsets, _ = unpack(free)
+        temperature, offsets, *_ = unpack(free)
         cooled = logits / temperature
         logs = to_log_probabilities(cooled + offsets, multi_label)
         likelihood = logs[truth].sum() + ((logs - cooled - offsets)[~truth].sum() if multi_label else 0)
@@ -65,4 +66,5 @@ def fit_temperature(
         return (free @ free / 2 / _SPREAD**2 - likelihood) / len(truth), (free / _SPREAD**2 + slope) / len(truth)
 
     bounds = [tuple(np.log(_TEMPERATURES)), (None, None), (None, None)]
-    return unpack(minimize(cost, np.zeros(3), jac=True, bounds=bounds).x)
+    best = minimize(cost, np.zeros(3), jac=True, bounds=bounds)
+    return unpack(best.x)._replace(cost=best.fun * len(truth))

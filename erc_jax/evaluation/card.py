@@ -25,6 +25,7 @@ def design(model: Model) -> dict[str, str]:
         encoder.fasttext and "fastText vectors",
         encoder.subwords and "subwords learned from train",
         encoder.recurrent != "none" and f"recurrent layers ({encoder.recurrent})",
+        model.lexicon and f"a lexicon learned from train, with a share of {model.lexicon.share:.0%}",
     ]
     contexts = [
         encoder.view != "turn" and "earlier turns, inside the encoder",

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from erc_jax.data.dialogue import Task
-from erc_jax.evaluation.calibration import fit_temperature
+from erc_jax.evaluation.calibration import Fit, fit_temperature
 from erc_jax.evaluation.metrics import count_scores, label_counts, label_f1, macro_roc_auc
 from erc_jax.evaluation.weights import declared_shares
 from erc_jax.inference.decision import Decision, to_log_probabilities, to_logits
@@ -73,10 +73,18 @@ class Decider:
         probabilities = self._shifted(raw, self._to_dev + self._from_dev - self._bias)
         return self._score(self._counts(self._rule(probabilities, self._bias, margin=None)(probabilities)))
 
-    def fit(self, outputs: Outputs) -> Decision:
+    def cost(self, outputs: Outputs) -> float:
+        """How unlikely dev's labels are, once the outputs are calibrated. It is far steadier than an F1 score."""
+        return self._calibrated(outputs)[1].cost
+
+    def _calibrated(self, outputs: Outputs) -> tuple[np.ndarray, Fit]:
         several = self._task.multi_label
         logits = to_logits(np.asarray(outputs.probabilities)[self._labelled], several)
-        temperature, offsets, bias = fit_temperature(self._truth, logits, self._to_dev, self._bias, multi_label=several)
+        return logits, fit_temperature(self._truth, logits, self._to_dev, self._bias, multi_label=several)
+
+    def fit(self, outputs: Outputs) -> Decision:
+        several = self._task.multi_label
+        logits, (temperature, offsets, bias, _) = self._calibrated(outputs)
         temperature, offsets = round(temperature, 3), (offsets + self._from_dev).round(3)
         rule = Decision()
         if outputs.path is None:

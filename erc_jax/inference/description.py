@@ -11,7 +11,7 @@ import safetensors
 from erc_jax.errors import ErcError
 from erc_jax.settings import Settings
 
-FORMAT = 1
+FORMAT = 2  # format 1 has no lexicon
 
 
 def is_model(path: Path) -> bool:
@@ -34,8 +34,8 @@ def opened(path: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
     folder = model_folder(path)
     try:
         description = json.loads((folder / "model.json").read_bytes())
-        if description["format"] != FORMAT:
-            raise ErcError(f"{folder} has format {description['format']}, and this erc-jax reads {FORMAT}. Upgrade it.")
+        if (format := description["format"]) > FORMAT:
+            raise ErcError(f"{folder} has format {format}, and this erc-jax reads up to {FORMAT}. Upgrade it.")
         for name, size in description["files"].items():
             if not (folder / name).is_file() or (folder / name).stat().st_size != size:
                 raise ErcError(f"{folder / name} is missing or cut off. Copy the whole folder again.")

@@ -8,8 +8,9 @@ import numpy as np
 
 from erc_jax import devices
 from erc_jax.data.coerce import as_dialogue, as_dialogues
-from erc_jax.data.dialogue import Dialogue, Turn
+from erc_jax.data.dialogue import Dialogue, Turn, turns_of
 from erc_jax.inference.decision import Decision
+from erc_jax.inference.lexicon import Lexicon
 from erc_jax.inference.prediction import Prediction
 from erc_jax.inference.predictor import Predictor
 from erc_jax.inference.reader import Reader
@@ -33,9 +34,17 @@ class Origin:
 
 
 class Model:
-    def __init__(self, network: Network, params: Params, reader: Reader, decision: Decision, origin: Origin) -> None:
+    def __init__(
+        self,
+        network: Network,
+        params: Params,
+        reader: Reader,
+        decision: Decision,
+        origin: Origin,
+        lexicon: Lexicon | None = None,
+    ) -> None:
         self.network, self.reader, self.decision, self.origin = network, reader, decision, origin
-        self.task = network.task
+        self.task, self.lexicon = network.task, lexicon
         self.params = devices.replicate(params)
         self.predictor = Predictor(network)
 
@@ -59,7 +68,10 @@ class Model:
 
     def session(self, id: str = "0") -> Session:
         """A live conversation. The first call compiles everything that any turn can need."""
-        return Session(self._live, self.describe, id)
+        return Session(self._live, self._describe_live, id)
+
+    def _describe_live(self, turns: Sequence[tuple[str, int, Turn]], outputs: Outputs) -> list[Prediction]:
+        return self.describe(turns, self.with_lexicon(outputs, (turn for _, _, turn in turns)))
 
     @functools.cached_property
     def working_params(self) -> Params:
@@ -71,9 +83,13 @@ class Model:
         return LivePrograms(self.network, self.working_params, self.reader, self.predictor.encoding)
 
     def outputs(self, dialogues: Sequence[Dialogue], *, cache: bool = False, steady: bool = False) -> Outputs:
-        """The network's own, before calibration: NumPy arrays, with a row for each turn."""
+        """Before calibration: NumPy arrays, with a row for each turn."""
         turns = self.reader.read(dialogues, cache=cache, steady=steady)
-        return self.predictor(self.working_params, turns, steady=steady)
+        return self.with_lexicon(self.predictor(self.working_params, turns, steady=steady), turns_of(dialogues))
+
+    def with_lexicon(self, outputs: Outputs, turns: Iterable[Turn]) -> Outputs:
+        """From the network's own outputs for these turns."""
+        return self.lexicon.blend(outputs, turns, self.task.multi_label) if self.lexicon else outputs
 
     def describe(self, turns: Sequence[tuple[str, int, Turn]], outputs: Outputs) -> list[Prediction]:
         """`turns` holds the dialogue's id, the number and the turn for each row of `outputs`."""

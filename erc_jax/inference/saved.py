@@ -13,6 +13,7 @@ from erc_jax import devices, places
 from erc_jax.data.dialogue import Task
 from erc_jax.inference.decision import Decision
 from erc_jax.inference.description import FORMAT, opened
+from erc_jax.inference.lexicon import Lexicon
 from erc_jax.inference.model import Model, Origin
 from erc_jax.inference.reader import Reader
 from erc_jax.models.encoders.transformer import Architecture
@@ -34,6 +35,8 @@ def save_model(model: Model, folder: Path) -> None:
         weights["frozen"], architecture = reader.frozen.pretrained.params, reader.frozen.pretrained.architecture
     if reader.words:
         weights["fasttext"] = {"words": reader.words.words, "vectors": reader.words.vectors}
+    if lexicon := model.lexicon:
+        weights["lexicon"] = {"keys": lexicon.keys, "weights": lexicon.weights, "share": np.array([lexicon.share])}
     arrays = {name: np.ascontiguousarray(array) for name, array in flatten_dict(weights, sep="/").items()}
     with staged(folder) as stage:
         stage.mkdir()
@@ -89,4 +92,6 @@ def _assemble(folder: Path, description: dict[str, Any], dtype: Any) -> Model:
     task = Task(**_frozen_fields(description["task"]))
     network = Network(settings, task, reader.subword_vocabulary, architecture, dtype)
     decision = Decision(**_frozen_fields(description["decision"]))
-    return Model(network, weights["network"], reader, decision, Origin(**description["origin"]))
+    stored = weights.get("lexicon")
+    lexicon = Lexicon(stored["keys"], stored["weights"], stored["share"].item()) if stored else None
+    return Model(network, weights["network"], reader, decision, Origin(**description["origin"]), lexicon)

@@ -12,7 +12,7 @@ _LEAST_DIALOGUES = 10
 _LEAST_SHARE = 0.01
 
 
-def _key(speaker: str) -> str:
+def speaker_key(speaker: str) -> str:
     return normalise(speaker).casefold()
 
 
@@ -22,7 +22,7 @@ def frequent_speakers(dialogues: Sequence[Dialogue]) -> list[str]:
     spelling: dict[str, str] = {}
     for dialogue in dialogues:
         speakers = dict.fromkeys(turn.speaker for turn in dialogue.turns if turn.speaker)
-        counts.update({spelling.setdefault(_key(speaker), normalise(speaker)) for speaker in speakers})
+        counts.update({spelling.setdefault(speaker_key(speaker), normalise(speaker)) for speaker in speakers})
     least = max(_LEAST_DIALOGUES, _LEAST_SHARE * len(dialogues))
     return sorted(name for name, count in counts.items() if count >= least)
 
@@ -39,7 +39,7 @@ class Cast:
 
     def __call__(self, speaker: str | None) -> tuple[int, str | None]:
         """The speaker's number and name. Turns with no speaker share a number, and have no name."""
-        key = _key(speaker or "")
+        key = speaker_key(speaker or "")
         if key and key not in self._names:
             self._names[key] = next(self._placeholders)
         return self._numbers.setdefault(key, len(self._numbers)), self._names.get(key)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from erc_jax.data.dialogue import Dialogue
+from erc_jax.data.dialogue import Dialogue, turns_of
 from erc_jax.evaluation.card import model_card
 from erc_jax.evaluation.overlap import remember_texts, text_hashes
 from erc_jax.evaluation.report import REPORT, report_page
@@ -20,6 +20,7 @@ from erc_jax.models.heads import Outputs
 from erc_jax.models.network import Params
 from erc_jax.text.packing import Turns
 from erc_jax.training.judge import Judgement
+from erc_jax.training.lexicon import learn_lexicon
 from erc_jax.training.preparation import Prepared
 
 _OTHER_DECODER: dict[str, Any] = {"filtering": "viterbi", "viterbi": "filtering"}
@@ -37,11 +38,17 @@ def conclude(
     """Every host calls this alike. It is the only place that reads the test split."""
     network, reader, dataset, decider = run.learner.network, run.learner.reader, run.dataset, dev.decider
     origin = Origin(dataset.name, dataset.headline, dataset.note, decider.most_frequent, run.several_labels)
-    model = Model(network, params, reader, decider.fit(dev.outputs), origin)
+    lexicon = learn_lexicon(run.learner, dataset, dev) if network.settings.head.lexicon else None
+    model = Model(network, params, reader, Decision(), origin, lexicon)
+    dev_outputs = model.with_lexicon(dev.outputs, turns_of(dataset.dev))
+    model.decision = decider.fit(dev_outputs)
     train_texts = text_hashes(dataset.train)
 
     def encoded(dialogues: Sequence[Dialogue]) -> Turns:
         return model.predictor.encode(model.working_params, reader.read(dialogues, cache=True))
+
+    def decided(predictor: Predictor, vectors: Turns, dialogues: Sequence[Dialogue]) -> Outputs:
+        return model.with_lexicon(predictor.decide(model.working_params, vectors), turns_of(dialogues))
 
     def scores(decision: Decision, dev: Outputs, test: Outputs) -> tuple[dict[str, Any], Scored]:
         scored = {
@@ -52,7 +59,7 @@ def conclude(
         return found, scored["test"]
 
     test_vectors = encoded(dataset.test)
-    splits, test = scores(model.decision, dev.outputs, model.predictor.decide(model.working_params, test_vectors))
+    splits, test = scores(model.decision, dev_outputs, decided(model.predictor, test_vectors, dataset.test))
     metrics = {
         "data": dataset.name,
         "note": dataset.note,
@@ -60,13 +67,14 @@ def conclude(
         "causal": network.settings.causal,
         "best_epoch": best_epoch,
         "epochs": history,
+        "lexicon_share": lexicon.share if lexicon else 0.0,
         **splits,
     }
     if network.settings.head.crf:
         head = dataclasses.replace(network.settings.head, decoder=_OTHER_DECODER[network.settings.head.decoder])
         settings = dataclasses.replace(network.settings, head=head)
         predictor = Predictor(network.clone(settings=settings))
-        outputs = [predictor.decide(model.working_params, each) for each in (encoded(dataset.dev), test_vectors)]
+        outputs = decided(predictor, encoded(dataset.dev), dataset.dev), decided(predictor, test_vectors, dataset.test)
         metrics[head.decoder] = scores(decider.fit(outputs[0]), *outputs)[0] | {"causal": settings.causal}
 
     def write(folder: Path) -> None:

@@ -38,6 +38,8 @@ def weights_digest(model: Model) -> str:
     digest = hashlib.sha256(repr(model.task).encode())
     for _, array in sorted(flatten_dict(devices.fetch(model.params)).items()):
         digest.update(np.ascontiguousarray(array).data)
+    if lexicon := model.lexicon:
+        digest.update(lexicon.keys.tobytes() + lexicon.weights.tobytes() + repr(lexicon.share).encode())
     return digest.hexdigest()
 
 

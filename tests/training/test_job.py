@@ -106,8 +106,8 @@ def test_a_cut_off_model_gets_a_clear_error(finished, tmp_path, name):
 
 
 def test_a_newer_format_gets_a_clear_error(tmp_path):
-    (tmp_path / "model.json").write_text('{"format": 2}')
-    with pytest.raises(ErcError, match=r"format 2.*Upgrade"):
+    (tmp_path / "model.json").write_text('{"format": 9}')
+    with pytest.raises(ErcError, match=r"format 9.*Upgrade"):
         erc_jax.load(tmp_path)
 
 
