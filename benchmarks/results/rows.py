@@ -139,9 +139,10 @@ TABLES = {
         ),
         *map(_cell, ("rnn", "lstm", "bilstm", "gru", "bigru")),
         Row("cftrans-urdu", "cftrans urdu_tweets"),
-        Row("onepass-urdu-xlmr", "onepass urdu_tweets $XLMR", aim=66),
         Row("onepass-urdu", "onepass urdu_tweets", aim=66),
         Row("onepass-urdu-no-lexicon", f"onepass urdu_tweets $BF16 {_NO_LEXICON}"),
+        Row("onepass-urdu-xlmr", "onepass urdu_tweets $XLMR", aim=66),
+        Row("onepass-urdu-xlmr-no-lexicon", f"onepass urdu_tweets $XLMR {_NO_LEXICON}"),
         Row("onepass-urdu-subwords", f"onepass urdu_tweets {_NO_LEXICON} --set encoder.subwords=4000"),
     ],
     "restricted": [
