@@ -21,7 +21,7 @@ def scored_run():
         scored = Scored.of(dialogues, Outputs(np.array(probabilities), None), task, decision)
         origin = Origin(name, "macro_f1", "", task.labels[0], task.multi_label)
         model = SimpleNamespace(
-            task=task, decision=decision, origin=origin, network=SimpleNamespace(settings=Settings())
+            task=task, lexicon=None, decision=decision, origin=origin, network=SimpleNamespace(settings=Settings())
         )
         history = [{"loss": 1 / epoch, "dev": 0.5} for epoch in range(1, epochs + 1)]
         metrics = dataclasses.asdict(origin) | {"causal": True, "epochs": history, "best_epoch": 1}

@@ -36,7 +36,7 @@ def test_on_much_data_sigmoids_get_the_fit_of_a_logistic_regression():
     logits = random.normal(-2, 4, (5000, 5))
     truth = random.random(logits.shape) < expit(logits / 2 - 0.7)
     peer = LogisticRegression(C=1e6).fit(logits.reshape(-1, 1), truth.ravel())
-    temperature, offsets, _ = fit(truth, logits, multi_label=True)
+    temperature, offsets, *_ = fit(truth, logits, multi_label=True)
     assert 1 / temperature == pytest.approx(peer.coef_.item(), abs=0.005)
     assert np.allclose(offsets, peer.intercept_, atol=0.01)
 
