@@ -163,12 +163,16 @@ def test_resuming_is_exact_and_test_data_decides_nothing(run, tmp_path, monkeypa
     assert metrics(tmp_path)["dev"] == metrics(run.workdir)["dev"]
 
 
-def test_the_best_dev_epoch_is_kept_and_every_test_turn_is_scored(run):
+def test_the_best_dev_epoch_is_kept_and_every_test_turn_is_scored(run, tmp_path):
     found = metrics(run.workdir)
     scores = [epoch["dev"] for epoch in found["epochs"]]
     assert found["best_epoch"] == 1 + np.argmax(scores)
-    if not found["lexicon_share"]:  # which comes after the epoch is chosen
-        assert 0 <= max(scores) - found["dev"][found["headline"]] <= 0.25 / np.sqrt(found["dev"]["turns"])
+    dev = found["dev"]
+    if run.model.lexicon:  # epochs are judged without it
+        alone = train(run.system, run.settings | {"head.lexicon": False}, run.dataset, tmp_path)
+        assert same_weights(alone, run.model)
+        dev = metrics(tmp_path)["dev"]
+    assert 0 <= max(scores) - dev[found["headline"]] <= 0.25 / np.sqrt(dev["turns"])
     assert found["test"]["turns"] == sum(len(dialogue.turns) for dialogue in run.dataset.test)
 
 

@@ -6,14 +6,14 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 from itertools import combinations, pairwise, product
 from typing import Any
 
-from erc_jax.data.dialogue import Dialogue
+from erc_jax.data.dialogue import Dialogue, turns_of
 from erc_jax.text.normalise import normalise
 
 WINDOW = 5  # turns that emotion consistency looks ahead, as many as ERCMC's future context holds
 
 
 def comparable_texts(dialogues: Sequence[Dialogue]) -> list[str]:
-    return [normalise(turn.text).casefold() for dialogue in dialogues for turn in dialogue.turns]
+    return [normalise(turn.text).casefold() for turn in turns_of(dialogues)]
 
 
 def _ratio(total: float, count: int) -> float | None:
@@ -89,7 +89,7 @@ def agreement(ratings: Iterable[Sequence[tuple[str, ...]]]) -> dict[str, Any]:
 
 
 def _describe_split(dialogues: Sequence[Dialogue], texts: list[str]) -> dict[str, Any]:
-    turns = [turn for dialogue in dialogues for turn in dialogue.turns]
+    turns = list(turns_of(dialogues))
     labelled = [turn.labels for turn in turns if turn.labels is not None]
     labels = Counter(label for given in labelled for label in given)
     words = Counter(word for text in texts for word in text.split())

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from erc_jax.data.dialogue import Dialogue, Task, Turn
+from erc_jax.data.dialogue import Dialogue, Task, Turn, turns_of
 from erc_jax.models.batch import Gold
 
 
 def gold_of(dialogues: Sequence[Dialogue], task: Task) -> Any:
     """A Gold of NumPy arrays, with a row for each turn. Unlabelled turns have weight 0."""
-    turns = [turn for dialogue in dialogues for turn in dialogue.turns]
+    turns = list(turns_of(dialogues))
     column = {label: number for number, label in enumerate(task.labels)}
     labels = np.zeros((len(turns), len(column)), np.float32)
     intensity = np.zeros(labels.shape, np.int32)

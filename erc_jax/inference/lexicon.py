@@ -53,9 +53,6 @@ class Lexicon:
             found.append((strengths * (self.keys[rows] == keys)) @ self.weights[rows])
         return np.reshape(found, (-1, self.weights.shape[1]))
 
-    def blend(self, outputs: Outputs, turns: Iterable[Turn], multi_label: bool) -> Outputs:
-        return blended(outputs, self.logits(turns), self.share, multi_label)
-
 
 def blended(outputs: Outputs, logits: np.ndarray, share: float, multi_label: bool) -> Outputs:
     mixed = (1 - share) * to_logits(np.asarray(outputs.probabilities), multi_label) + share * logits

@@ -10,7 +10,7 @@ from erc_jax import devices
 from erc_jax.data.coerce import as_dialogue, as_dialogues
 from erc_jax.data.dialogue import Dialogue, Turn, turns_of
 from erc_jax.inference.decision import Decision
-from erc_jax.inference.lexicon import Lexicon
+from erc_jax.inference.lexicon import Lexicon, blended
 from erc_jax.inference.prediction import Prediction
 from erc_jax.inference.predictor import Predictor
 from erc_jax.inference.reader import Reader
@@ -89,7 +89,9 @@ class Model:
 
     def with_lexicon(self, outputs: Outputs, turns: Iterable[Turn]) -> Outputs:
         """From the network's own outputs for these turns."""
-        return self.lexicon.blend(outputs, turns, self.task.multi_label) if self.lexicon else outputs
+        if self.lexicon is None:
+            return outputs
+        return blended(outputs, self.lexicon.logits(turns), self.lexicon.share, self.task.multi_label)
 
     def describe(self, turns: Sequence[tuple[str, int, Turn]], outputs: Outputs) -> list[Prediction]:
         """`turns` holds the dialogue's id, the number and the turn for each row of `outputs`."""

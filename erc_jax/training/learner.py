@@ -14,7 +14,7 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 
 from erc_jax import devices
 from erc_jax.config import MULTILINGUAL
-from erc_jax.data.dialogue import Dataset, Dialogue
+from erc_jax.data.dialogue import Dataset, Dialogue, turns_of
 from erc_jax.errors import ErcError
 from erc_jax.evaluation.gold import gold_of, strongest_only
 from erc_jax.evaluation.weights import check_priors, class_weights
@@ -72,7 +72,7 @@ class Learner:
         cls, dataset: Dataset, settings: Settings, start: Path | None = None, lesson: Lesson | None = None
     ) -> "Learner":
         dtype = devices.compute_dtype(settings.precision)
-        texts = [normalise(turn.text) for dialogue in dataset.train for turn in dialogue.turns]
+        texts = [normalise(turn.text) for turn in turns_of(dataset.train)]
         model = load_model(start, settings.precision) if start else None
         if model and start:
             pretrained = encoder_of(model, start) if model.reader.tokenizer else None
@@ -83,7 +83,7 @@ class Learner:
         else:
             reader, pretrained = _new_reader(dataset, texts, settings, dtype)
         _check_fit(reader, pretrained, texts[:: len(texts) // _TEXTS_CHECKED + 1])
-        counts = Counter(label for each in dataset.train for turn in each.turns for label in turn.labels or ())
+        counts = Counter(label for turn in turns_of(dataset.train) for label in turn.labels or ())
         labels = dataset.task.labels
         weights = class_weights(settings.head.class_weights, labels, np.array([counts[label] for label in labels]))
         architecture = pretrained.architecture if pretrained and settings.encoder.fine_tune else None

@@ -1,6 +1,6 @@
 """Learns a lexicon by logistic regression on train, and gives it the share that suits dev.
 
-It is fitted apart from the network. Trained together, the network learns train first and leaves it little to learn.
+It is fitted apart from the network, since subword vectors that were trained with the encoder gained nothing.
 """
 
 import dataclasses
