@@ -72,6 +72,9 @@ _CONTEXTS = {"": "", "-six": " --set context.window=6", "-none": " --set context
 _FUTURES = _set("futures.model=distilbert/distilgpt2", "futures.tokens=16")
 _ONE_EPOCH = _set("train.epochs=1", "train.shards=4")
 _UPPER_HALF = _set("encoder.freeze_layers=6", "train.encoder_rate=1e-4", "train.rate=3e-3", "train.epochs=2")
+_HALF_FROZEN = _set("encoder.freeze_layers=6", "train.encoder_rate=1.2e-4")
+_LONGER = _set("encoder.freeze_layers=4", "train.epochs=4")
+_LEXICON = _set("head.lexicon=true")
 _NO_LEXICON = _set("head.lexicon=false")
 _TEACHER = "--teacher runs/results/onepass-meld/seed-0"
 
@@ -83,12 +86,14 @@ TABLES = {
         Row("student-meld", f"onepass meld --variant small $BF16 {_TEACHER}"),
         Row("untaught-meld", "onepass meld --variant small"),
         Row("onepass-emorynlp", "onepass emorynlp $BF16", "39.34: ERCMC, with roberta-large", 39.3),
+        Row("onepass-emorynlp-longer", f"onepass emorynlp {_LONGER} {_LEXICON}", aim=39.3),
         Row(
             "onepass-dailydialog",
             f"onepass dailydialog --variant small $BF16 {_ONE_EPOCH}",
             "59.92: ERCMC, with roberta-large",
             57,
         ),
+        Row("onepass-dailydialog-base", f"onepass dailydialog {_ONE_EPOCH} {_HALF_FROZEN} {_LEXICON}", aim=57),
         Row(
             "onepass-goemotions",
             f"onepass goemotions $MULTILINGUAL $BF16 {_ONE_EPOCH} --set train.encoder_rate=2e-4",
