@@ -8,10 +8,11 @@ import ctypes
 import platform
 
 _TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8
+_NEVER = -1  # any other threshold is at most 2 GB, less than a large encoder's step frees
 
 
 def keep_freed_memory() -> None:
     """Call before JAX starts its threads. It affects the whole process, so `erc train` does, not the library."""
     if platform.libc_ver()[0] == "glibc":
-        for option, value in ((_TRIM_THRESHOLD, 2**31 - 1), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
+        for option, value in ((_TRIM_THRESHOLD, _NEVER), (_MMAP_MAX, 0), (_ARENA_MAX, 1)):
             ctypes.CDLL(None).mallopt(option, value)
