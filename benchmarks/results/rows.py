@@ -25,11 +25,19 @@ _XLMR = (
     "train.encoder_rate=7e-5",
     "train.epochs=3",
 )
+_LARGE = (
+    "encoder.pretrained=FacebookAI/roberta-large",
+    "encoder.freeze_layers=6",
+    "encoder.pooled_share=0.125",
+    "train.encoder_rate=5e-5",
+    "train.layer_decay=0.93",
+)
 OPTIONS = {
     "BF16": _set("precision=bfloat16"),
     "SMALL": _set(_SMALL),
     "MULTILINGUAL": _set(f"encoder.pretrained={MULTILINGUAL}"),
     "XLMR": _set(*_XLMR),
+    "LARGE": _set(*_LARGE),
     "BRIEF": _set("precision=bfloat16", *_BRIEF),
 }
 
@@ -71,18 +79,22 @@ def _cell(name):
 _CONTEXTS = {"": "", "-six": " --set context.window=6", "-none": " --set context.kind=none"}
 _FUTURES = _set("futures.model=distilbert/distilgpt2", "futures.tokens=16")
 _ONE_EPOCH = _set("train.epochs=1", "train.shards=4")
+_TWO_EPOCHS = _set("train.epochs=2", "train.shards=4")
 _UPPER_HALF = _set("encoder.freeze_layers=6", "train.encoder_rate=1e-4", "train.rate=3e-3", "train.epochs=2")
 _HALF_FROZEN = _set("encoder.freeze_layers=6", "train.encoder_rate=1.2e-4")
 _LONGER = _set("encoder.freeze_layers=4", "train.epochs=4")
 _LEXICON = _set("head.lexicon=true")
 _NO_LEXICON = _set("head.lexicon=false")
 _TEACHER = "--teacher runs/results/onepass-meld/seed-0"
+_LARGE_TEACHER = "--teacher runs/results/large-meld/seed-0"
 
 TABLES = {
     "onepass": [
         Row("onepass-meld", "onepass meld $BF16", "65.05: EmotionFlow, which also reads later turns", 65.05),
         Row("onepass-meld-float32", "onepass meld", aim=63.5),
         Row("onepass-meld-alone", "onepass meld --set encoder.view=turn", "64.06: with roberta-large"),
+        Row("large-meld", "onepass meld $LARGE $BF16"),
+        Row("taught-meld", f"onepass meld $BF16 {_LARGE_TEACHER}", aim=65.05),
         Row("student-meld", f"onepass meld --variant small $BF16 {_TEACHER}"),
         Row("untaught-meld", "onepass meld --variant small"),
         Row("onepass-emorynlp", "onepass emorynlp $BF16", "39.34: ERCMC, with roberta-large", 39.3),
@@ -95,12 +107,16 @@ TABLES = {
         ),
         Row("onepass-dailydialog-base", f"onepass dailydialog {_ONE_EPOCH} {_HALF_FROZEN} {_LEXICON}", aim=57),
         Row(
+            "onepass-dailydialog-longer", f"onepass dailydialog --variant small $BF16 {_TWO_EPOCHS} {_LEXICON}", aim=57
+        ),
+        Row(
             "onepass-goemotions",
             f"onepass goemotions $MULTILINGUAL $BF16 {_ONE_EPOCH} --set train.encoder_rate=2e-4",
             "46: BERT-base",
             50,
         ),
         Row("onepass-masac", "onepass masac", aim=45),
+        Row("onepass-masac-xlmr", "onepass masac $XLMR $BF16 --set train.epochs=5", aim=45),
         Row("onepass-masac-no-lexicon", f"onepass masac $BF16 {_NO_LEXICON}"),
         Row("onepass-masac-subwords", f"onepass masac {_NO_LEXICON} --set encoder.subwords=4000"),
     ],
@@ -148,6 +164,7 @@ TABLES = {
         Row("onepass-urdu-no-lexicon", f"onepass urdu_tweets $BF16 {_NO_LEXICON}"),
         Row("onepass-urdu-xlmr", "onepass urdu_tweets $XLMR", aim=66),
         Row("onepass-urdu-xlmr-no-lexicon", f"onepass urdu_tweets $XLMR {_NO_LEXICON}"),
+        Row("onepass-urdu-xlmr-longer", "onepass urdu_tweets $XLMR $BF16 --set train.epochs=6", aim=66),
         Row("onepass-urdu-subwords", f"onepass urdu_tweets {_NO_LEXICON} --set encoder.subwords=4000"),
     ],
     "restricted": [
