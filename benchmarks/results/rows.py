@@ -93,7 +93,7 @@ TABLES = {
         Row("onepass-meld", "onepass meld $BF16", "65.05: EmotionFlow, which also reads later turns", 65.05),
         Row("onepass-meld-float32", "onepass meld", aim=63.5),
         Row("onepass-meld-alone", "onepass meld --set encoder.view=turn", "64.06: with roberta-large"),
-        Row("large-meld", "onepass meld $LARGE $BF16"),
+        Row("large-meld", "onepass meld $LARGE $BF16", "65.64: ERCMC, with generated futures"),
         Row("taught-meld", f"onepass meld $BF16 {_LARGE_TEACHER}", aim=65.05),
         Row("student-meld", f"onepass meld --variant small $BF16 {_TEACHER}"),
         Row("untaught-meld", "onepass meld --variant small"),
