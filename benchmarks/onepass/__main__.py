@@ -80,7 +80,7 @@ def main():
     parser.add_argument("--precision", default="auto", help="of erc-jax and PyTorch: float32 or bfloat16")
     parser.add_argument("--small", action="store_true", help="time erc-jax's `small` variant against the same peers")
     parser.add_argument("--turns", type=int, help="to label (default: 400 on a CPU, 20,000 on a GPU)")
-    parser.add_argument("--shards", type=int, help="rows a training step (default: the config's on a CPU, 64 on a GPU)")
+    parser.add_argument("--shards", type=int, help="rows a training step (default: the config's)")
     parser.add_argument("--skip", nargs="*", default=[], choices=["labelling", "training", "rows", "commands"])
     flags = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

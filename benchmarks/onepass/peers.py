@@ -1,5 +1,6 @@
 """The usual way, written with care: EmotionFlow's window for each turn, in batches sorted by length."""
 
+import itertools
 import json
 import os
 import pickle
@@ -15,25 +16,35 @@ class Windows:
     def __init__(self, folder):
         self.tokenizer = Tokenizer.from_file(str(folder / "model/tokenizer.json"))
         self.start, self.end = self.tokenizer.encode("").ids
+        self.multiple = 1 if workload.on_cpu(folder) else 8  # each shape has a CUDA graph of its own
 
-    def __call__(self, dialogue, targets):
-        """The three turns before each target, the target, and a question whose last word is read out."""
-        texts = [f"{speaker} says:, {text}" for speaker, text in dialogue]
-        texts += [f"Now {dialogue[target][0]} feels <mask>" for target in targets]
-        parts = [[*each.ids, self.end] for each in self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
-        for target, question in zip(targets, parts[len(dialogue) :], strict=True):
-            history = [token for part in parts[max(target - 3, 0) : target + 1] for token in part]
-            yield [self.start, *[*history, *question][-255:]]
+    def __call__(self, dialogues, first=0):
+        """For each target from `first` on: three earlier turns, itself, and a question whose last word is read out."""
+        said = [[f"{speaker} says:, {text}" for speaker, text in dialogue] for dialogue in dialogues]
+        asked = [[f"Now {speaker} feels <mask>" for speaker, _ in dialogue[first:]] for dialogue in dialogues]
+        texts = list(dict.fromkeys(itertools.chain(*said, *asked)))
+        encoded = self.tokenizer.encode_batch_fast(texts, add_special_tokens=False)
+        parts = {text: [*each.ids, self.end] for text, each in zip(texts, encoded, strict=True)}
+        for turns, questions in zip(said, asked, strict=True):
+            for target, question in enumerate(questions, first):
+                window = [self.start]
+                for text in (*turns[max(target - 3, 0) : target + 1], question):
+                    window += parts[text]
+                del window[1:-255]
+                yield window
 
     def batches(self, dialogues, size):
-        windows = sorted((each for dialogue in dialogues for each in self(dialogue, range(len(dialogue)))), key=len)
-        return [padded(windows[start : start + size]) for start in range(0, len(windows), size)]
+        """Lazily, so that a GPU works on one while the next is laid out."""
+        windows = sorted(self(dialogues), key=len)
+        return (padded(windows[start : start + size], self.multiple) for start in range(0, len(windows), size))
 
 
-def padded(windows):
+def padded(windows, multiple=1):
     lengths = np.array([len(window) for window in windows])
-    tokens = np.array([window + [1] * (lengths.max() - len(window)) for window in windows])
-    return tokens, (np.arange(lengths.max()) < lengths[:, None]).astype(int), lengths - 2
+    mask = np.arange(-(-lengths.max() // multiple) * multiple) < lengths[:, None]
+    tokens = np.ones(mask.shape, int)
+    tokens[mask] = np.fromiter(itertools.chain(*windows), int)
+    return tokens, mask.astype(int), lengths - 2
 
 
 def row_batches(path, size, first_position):
@@ -52,7 +63,7 @@ def row_batches(path, size, first_position):
 
 
 class Torch:
-    def __init__(self, folder, precision=None):
+    def __init__(self, folder, precision=None, compiled=True):
         """Labelling keeps its weights in the precision of the run. Training names float32, and casts as it goes."""
         import torch
         import transformers
@@ -70,34 +81,38 @@ class Torch:
                 hidden = self.encoder(tokens, mask, position_ids=positions).last_hidden_state
                 if positions is not None:
                     return self.head(read @ hidden.flatten(0, 1))
-                return self.head(hidden[torch.arange(hidden.shape[0]), read])
+                return self.head(hidden[torch.arange(hidden.shape[0], device=hidden.device), read])
 
         self.torch, self.facts = torch, workload.facts(folder)
-        self.device = "cpu" if self.facts["device"] == "cpu" else "cuda"
+        self.device = "cpu" if workload.on_cpu(folder) else "cuda"
         self.module = Classifier(self.facts).eval()
         self.module.to(self.device, getattr(torch, precision or self.facts["precision"]))
         self.first_position = 0 if self.module.encoder.config.model_type == "bert" else 2
-        self.forward = self.module if self.device == "cpu" else torch.compile(self.module, dynamic=True)
+        self.forward = self.module
+        if compiled and self.device == "cuda":
+            self.forward = torch.compile(self.module, dynamic=True, mode="reduce-overhead")  # with CUDA graphs
 
     def logits(self, batch):
         with self.torch.autocast(self.device, self.torch.bfloat16, enabled=self.facts["precision"] == "bfloat16"):
-            return self.forward(*(self.torch.as_tensor(array, device=self.device) for array in batch)).float()
+            arrays = (self.torch.as_tensor(array).to(self.device, non_blocking=True) for array in batch)
+            return self.forward(*arrays).float()
 
-    def __call__(self, batch):
+    def __call__(self, batches):
         with self.torch.inference_mode():
-            return self.logits(batch).softmax(-1).cpu().numpy()
+            return self.torch.cat([self.logits(batch).softmax(-1) for batch in batches]).cpu().numpy()
 
 
 class Onnx:
-    def __init__(self, folder):
+    def __init__(self, folder, compiled=None):
         import onnxruntime
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = len(os.sched_getaffinity(0))
         self.session = onnxruntime.InferenceSession(folder / "int8.onnx", options)
 
-    def __call__(self, batch):
-        return self.session.run(None, dict(zip(("tokens", "mask", "read"), batch, strict=True)))[0]
+    def __call__(self, batches):
+        named = (dict(zip(("tokens", "mask", "read"), batch, strict=True)) for batch in batches)
+        return np.concatenate([self.session.run(None, batch)[0] for batch in named])
 
 
 RUNTIMES = {"torch": Torch, "onnx": Onnx}
@@ -118,32 +133,32 @@ def export_int8(folder):
 
 
 def _batch_size(folder):
-    return 8 if workload.facts(folder)["device"] == "cpu" else 256
+    return 8 if workload.on_cpu(folder) else 256
 
 
 def _warm(folder, batches):
-    """A CPU needs one batch to warm up; on a GPU, every shape must first be seen."""
-    return batches[:1] if workload.facts(folder)["device"] == "cpu" else batches
+    """A CPU needs one batch to warm up; on a GPU, each shape is compiled, then recorded, then replayed."""
+    return batches[:1] if workload.on_cpu(folder) else batches * 3
 
 
 def label(folder, runtime):
     run, windows, dialogues = RUNTIMES[runtime](folder), Windows(folder), workload.read(folder, "many")
-    batches, turns = windows.batches(dialogues, _batch_size(folder)), sum(map(len, dialogues))
-    for batch in [*_warm(folder, batches), padded([[0, 5, 6, 2]])]:
-        run(batch)
-    taken = workload.seconds(lambda: [run(batch) for batch in windows.batches(dialogues, _batch_size(folder))])
+    size, turns = _batch_size(folder), sum(map(len, dialogues))
+    batches = list(windows.batches(dialogues, size))
+    run([*_warm(folder, batches), padded([[0, 5, 6, 2]], windows.multiple)])
+    taken = workload.median_seconds(folder, lambda: run(windows.batches(dialogues, size)))
 
     def start_chat():
         last = []
 
         def add(speaker, text):
             last[:] = [*last[-3:], (speaker, text)]
-            return run(padded(list(windows(last, [len(last) - 1]))))
+            return run([padded(list(windows([last], len(last) - 1)), windows.multiple)])
 
         return add
 
     tokens = sum(int(mask.sum()) for _, mask, _ in batches) / turns
-    return {"rate": turns / taken, "tokens": tokens, "live": workload.live_seconds(dialogues, start_chat)}
+    return {"rate": turns / taken, "tokens": tokens, "live": workload.live_seconds(folder, dialogues, start_chat)}
 
 
 def _density(batches):
@@ -155,10 +170,9 @@ def _density(batches):
 def label_rows(folder):
     run = Torch(folder)
     batches = list(row_batches(folder / "many.rows", run.facts["shards"], run.first_position))
-    for batch in _warm(folder, batches):
-        run(batch)
+    run(_warm(folder, batches))
     turns, tokens = _density(batches)
-    return {"rate": turns / workload.seconds(lambda: [run(batch) for batch in batches]), "tokens": tokens}
+    return {"rate": turns / workload.median_seconds(folder, run, batches), "tokens": tokens}
 
 
 def train(folder, view):
@@ -168,8 +182,8 @@ def train(folder, view):
     if view == "rows":
         every = list(row_batches(folder / "train.rows", peer.facts["shards"], peer.first_position))
     else:
-        every = Windows(folder).batches(workload.read(folder, "train"), peer.facts["turns_a_step"])
-    batches = workload.evenly(every, workload.TRAINING_STEPS)
+        every = list(Windows(folder).batches(workload.read(folder, "train"), peer.facts["turns_a_step"]))
+    batches = workload.evenly(every, workload.training_steps(folder))
 
     def run(batches):
         for batch in batches:
@@ -181,15 +195,14 @@ def train(folder, view):
             optimiser.zero_grad()
         loss.item()
 
-    run([batches[-1], *batches[: workload.WARM_UP_STEPS - 1]] if peer.device == "cpu" else batches)
+    run([batches[-1], *batches[: workload.WARM_UP_STEPS - 1]] if peer.device == "cpu" else _warm(folder, batches))
     turns, tokens = _density(every if view == "rows" else batches)
     turns *= len(batches) / len(every) if view == "rows" else 1  # every step of rows costs the same
-    return {"rate": turns / workload.seconds(run, batches), "tokens": tokens}
+    return {"rate": turns / workload.median_seconds(folder, run, batches), "tokens": tokens}
 
 
 def command(folder, runtime, file):
-    """All that a script must do to label a file."""
-    run = RUNTIMES[runtime](folder)
-    for batch in Windows(folder).batches(workload.read(folder, file), _batch_size(folder)):
-        print(json.dumps(run(batch).tolist()))
+    """All that a script must do to label a file. It is too short a job to repay compiling."""
+    run = RUNTIMES[runtime](folder, compiled=False)
+    print(json.dumps(run(Windows(folder).batches(workload.read(folder, file), _batch_size(folder))).tolist()))
     return {}

@@ -53,7 +53,6 @@ def _keep_rows(path, shards, index):
 def prepare(folder, flags):
     data, turns = flags["data"], flags["turns"] or (400 if devices.on_cpu() else 20_000)
     facts = flags | {"device": jax.devices()[0].device_kind}
-    facts["shards"] = flags["shards"] or (None if devices.on_cpu() else 64)
     facts["precision"] = np.dtype(devices.compute_dtype(flags["precision"])).name
     if data == "generated":
         facts["encoder"] = generated.write_encoder(folder / "encoder")
@@ -94,14 +93,14 @@ def label(folder):
     model = erc_jax.load(folder / "model", precision=workload.facts(folder)["precision"])
     dialogues = workload.read(folder, "many")
     model.predict_many(dialogues)
-    rate = sum(map(len, dialogues)) / workload.seconds(model.predict_many, dialogues)
+    rate = sum(map(len, dialogues)) / workload.median_seconds(folder, model.predict_many, dialogues)
 
     def start_chat():
         chat = model.session()
         return lambda speaker, text: chat.add(text, speaker)
 
     result = {"rate": rate, "session_seconds": workload.seconds(model.session)}
-    result["live"] = workload.live_seconds(dialogues, start_chat)
+    result["live"] = workload.live_seconds(folder, dialogues, start_chat)
     return result | _density(_rows(model.reader, list(as_dialogues(dialogues))))
 
 
@@ -109,7 +108,7 @@ def train(folder):
     from erc_jax.training.loop import Trainer
 
     trainer = Trainer(*_learner(workload.facts(folder)))
-    steps = trainer.examples.epoch(0)
+    steps = itertools.chain.from_iterable(map(trainer.examples.epoch, itertools.count()))
 
     def run(count):
         for block in itertools.islice(steps, count):
@@ -119,6 +118,6 @@ def train(folder):
     first_step = workload.seconds(run, 1)
     run(workload.WARM_UP_STEPS - 1)
     # Every step has the same shape and cost, so an epoch's turns over its steps is the exact number in a step.
-    turns = (trainer.examples.shards.target_turns >= 0).sum() / len(trainer.examples) * workload.TRAINING_STEPS
-    rate = turns / workload.seconds(run, workload.TRAINING_STEPS)
+    turns, count = (trainer.examples.shards.target_turns >= 0).sum(), workload.training_steps(folder)
+    rate = turns / len(trainer.examples) * count / workload.median_seconds(folder, run, count)
     return {"rate": rate, "first_step": first_step} | _density(trainer.examples.shards)
