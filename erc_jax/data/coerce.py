@@ -18,7 +18,9 @@ from erc_jax.errors import ErcError
 
 def as_turn(value: object, where: str = "The turn") -> Turn:
     """From a Turn, a text, a (speaker, text) pair, or a mapping with the usual keys."""
-    if not isinstance(value, Turn):
+    if type(value) is tuple and len(value) == 2 and type(value[0]) is type(value[1]) is str:  # the most common
+        value = Turn(value[1], speaker_of(value[0]))
+    elif not isinstance(value, Turn):
         record = {str(key): cell for key, cell in turn_record(value, where).items()}
         text, speaker = (usual_column(where, record, role) for role in ("text", "speaker"))
         if text is None:

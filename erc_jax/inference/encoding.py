@@ -89,10 +89,10 @@ class LiveRows:
         lengths = [len(turn) for turn in self._stretch]
         carried = Limit.of_tokens(self._settings).carried(lengths, len(tokens))
         if carried is None:
-            laid = lay_out([(0, tokens)], None, position=1 + sum(lengths))
+            laid = lay_out([[(0, tokens)]], None, position=1 + sum(lengths))
         else:
             del self._stretch[: len(lengths) - carried]
-            laid = lay_out([*((NOTHING, turn) for turn in self._stretch), (0, tokens)], start_mark)
+            laid = lay_out([[*((NOTHING, turn) for turn in self._stretch), (0, tokens)]], start_mark)
         self._stretch.append(tokens)
         row = empty_rows(row_length(laid.shape[1], self._settings))
         row[:, : laid.shape[1]] = laid

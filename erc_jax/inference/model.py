@@ -97,14 +97,16 @@ class Model:
         """`turns` holds the dialogue's id, the number and the turn for each row of `outputs`."""
         names, (table, decided) = self.task.labels, self.decision.apply(outputs)
         levels = None if outputs.intensity is None else np.rint(outputs.intensity).astype(int).tolist()
+        # The labels given come first, and of those the most probable.
+        ranked, counts = np.lexsort((-table, ~decided)).tolist(), decided.sum(1).tolist()
         predictions = []
-        for row, (probabilities, chosen) in enumerate(zip(table.tolist(), decided.tolist(), strict=True)):
-            found = sorted((label for label, given in enumerate(chosen) if given), key=lambda k: -probabilities[k])
+        for row, probabilities in enumerate(table.tolist()):
+            found = ranked[row][: counts[row]]
             intensity = None
             if levels is not None:
                 intensity = {names[k]: 0 if names[k] == self.task.neutral else levels[row][k] for k in found}
             id, number, turn = turns[row]
-            labels, by_name = tuple(names[k] for k in found), dict(zip(names, probabilities, strict=True))
+            labels, by_name = tuple([names[k] for k in found]), dict(zip(names, probabilities, strict=True))
             predictions.append(Prediction(id, number, turn.speaker, turn.text, labels, by_name, intensity))
         return predictions
 

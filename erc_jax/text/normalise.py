@@ -4,6 +4,7 @@ import re
 import unicodedata
 
 import ftfy
+import ftfy.fixes
 
 # Mojibake, C1 controls, curly quotes, entities, ligatures and full-width forms; NFC; no control characters.
 _REPAIRS = ftfy.TextFixerConfig(unescape_html=True, explain=False)
@@ -23,6 +24,8 @@ _URDU_LETTERS = str.maketrans(
     }
 )
 _YEH_WITH_HAMZA = "\u06cc\u0654", "\u0626"  # NFC would not put it together again
+# Most English, as phones and word processors type it. It cannot be mojibake, so it skips the repairs, which are slow.
+_PLAIN = re.compile("[ -%'-~‘’“”…–—]*")
 
 
 def unify_letters(text: str) -> str:
@@ -36,6 +39,8 @@ def unify_letters(text: str) -> str:
 
 def normalise(text: str) -> str:
     """Gives one spelling to text that differs only in how it was typed or stored. Keeps case, vowel signs and emoji."""
-    if not (text.isascii() and text.isprintable() and "&" not in text):
+    if not _PLAIN.fullmatch(text):
         text = unify_letters(ftfy.fix_text(text, _REPAIRS))
+    elif not text.isascii():
+        text = ftfy.fixes.uncurl_quotes(text).replace("…", "...")
     return " ".join(text.split())

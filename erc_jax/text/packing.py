@@ -1,6 +1,5 @@
 """Lays planned shards out as arrays of one fixed shape."""
 
-import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -82,16 +81,20 @@ class Shards:
         return float((self._stack.rows.end[:-1] > 1).mean())
 
 
-def lay_out(passage: Passage, start_mark: int | None, position: int = 0) -> np.ndarray:
-    """The fields of Rows, stacked, for one token sequence. The start mark joins the first turn."""
-    columns: list[tuple[int, int, int, int]] = []
-    for slot, tokens in passage:
-        if start_mark is not None and not columns:
-            tokens = [start_mark, *tokens]
-        end = position + len(tokens)
-        columns += zip(tokens, range(position, end), itertools.repeat(end), itertools.repeat(slot))
-        position = end
-    return np.array(columns, np.int32).T
+def lay_out(passages: Sequence[Passage], start_mark: int | None, position: int = 0) -> np.ndarray:
+    """The fields of Rows, stacked, for token sequences end to end. A start mark joins the first turn of each."""
+    tokens: Tokens = []
+    texts: list[int] = []  # for each: where its sequence starts and where it ends itself, among all tokens; its slot
+    for passage in passages:
+        start = len(tokens) - position
+        if start_mark is not None:
+            tokens.append(start_mark)
+        for slot, own in passage:
+            tokens += own
+            texts += start, len(tokens), slot
+    table = np.array(texts, np.int32).reshape(-1, 3)
+    starts, ends, slots = np.repeat(table, np.diff(table[:, 1], prepend=0), axis=0).T
+    return np.array([tokens, np.arange(len(tokens)) - starts, ends - starts, slots], np.int32)
 
 
 def empty_rows(*shape: int) -> np.ndarray:
@@ -131,7 +134,7 @@ def stack(turns: Turns, plans: Sequence[Plan], shape: Shape, *, busy_cpu: int = 
         fields = empty_rows(len(plans), shape.rows, shape.length)
         for shard, plan in enumerate(plans):
             for number, row in enumerate(plan.rows):
-                laid = np.concatenate([lay_out(passage, turns.start_mark) for passage in row], axis=1)
+                laid = lay_out(row, turns.start_mark)
                 fields[:, shard, number, : laid.shape[1]] = laid
         batch = batch._replace(rows=Rows(*fields))
     target_turns = np.where(batch.targets == NOTHING, NOTHING, np.take_along_axis(index, batch.targets, 1))

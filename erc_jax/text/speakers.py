@@ -33,13 +33,15 @@ class Cast:
     def __init__(self, frequent: Collection[str]) -> None:
         self._names = {name.casefold(): name for name in frequent}
         self._numbers: dict[str, int] = {}
+        self._keys: dict[str | None, str] = {}
         taken = set(self._names)
         letters = (f"{letter}{lap or ''}" for lap in itertools.count() for letter in string.ascii_uppercase)
         self._placeholders = (name for name in letters if name.casefold() not in taken)
 
     def __call__(self, speaker: str | None) -> tuple[int, str | None]:
         """The speaker's number and name. Turns with no speaker share a number, and have no name."""
-        key = speaker_key(speaker or "")
+        if (key := self._keys.get(speaker)) is None:
+            key = self._keys[speaker] = speaker_key(speaker or "")
         if key and key not in self._names:
             self._names[key] = next(self._placeholders)
         return self._numbers.setdefault(key, len(self._numbers)), self._names.get(key)

@@ -15,7 +15,7 @@ from erc_jax.text.packing import lay_out
 def test_a_token_sees_its_own_turn_and_earlier_ones_of_its_own_dialogue(toy_transformer):
     pretrained = load_pretrained(toy_transformer)
     apply = jax.jit(Transformer(pretrained.architecture).apply)
-    row = np.hstack([lay_out([(0, [5, 3]), (1, [6, 7, 3]), (2, [8, 3])], 2), lay_out([(3, [9, 3]), (4, [3])], 2)])
+    row = lay_out([[(0, [5, 3]), (1, [6, 7, 3]), (2, [8, 3])], [(3, [9, 3]), (4, [3])]], 2)
     turn, dialogue = row[3], row[3] >= 3
 
     def hidden(row):
@@ -30,7 +30,7 @@ def test_a_token_sees_its_own_turn_and_earlier_ones_of_its_own_dialogue(toy_tran
 
 def test_one_pooled_layer_over_one_token_a_turn_is_the_full_layer_at_that_token(toy_transformer):
     pretrained = load_pretrained(toy_transformer)
-    row = np.hstack([lay_out([(0, [5, 3]), (1, [6, 7, 3])], 2), lay_out([(2, [9, 8, 3])], 2)])
+    row = lay_out([[(0, [5, 3]), (1, [6, 7, 3])], [(2, [9, 8, 3])]], 2)
     inputs, read = ({"params": pretrained.params}, Rows(*row[:, None, None])), np.array([1, 3, 8])
     full = Transformer(pretrained.architecture).apply(*inputs)[0]
     own = (np.arange(row.shape[1]) == read[:, None])[None, None]

@@ -30,7 +30,7 @@ def test_real_weights_match_transformers(name):
     with torch.no_grad():
         expected = [theirs(torch.tensor([each])).last_hidden_state[0].numpy() for each in ids]
 
-    row = np.concatenate([lay_out([(0, each)], ours.tokenizer.start) for each in tokens], axis=1)
+    row = lay_out([[(0, each)] for each in tokens], ours.tokenizer.start)
     hidden, _ = Transformer(ours.architecture).apply({"params": ours.params}, Rows(*row[:, None, None]))
     assert_allclose(hidden[0, 0], np.concatenate(expected), atol=1e-4)
     turns = Turns([0] * len(tokens), tokens=tokens, start_mark=ours.tokenizer.start)

@@ -1,3 +1,4 @@
+import itertools
 import unicodedata
 
 import pytest
@@ -46,3 +47,9 @@ def test_is_idempotent_and_blind_to_unicode_form(text):
 
 def test_a_lone_surrogate_becomes_encodable():
     assert normalise("a\ud83d").encode() == "a\ufffd".encode()
+
+
+def test_skipping_the_repairs_for_plain_text_changes_nothing():
+    for letters in itertools.product("a S'1;‘’“”…–—", repeat=4):
+        text = "".join(letters)
+        assert normalise(text) == normalise(text + "\u200b")  # which is dropped, but only by the repairs
