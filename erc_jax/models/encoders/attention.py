@@ -25,7 +25,7 @@ def plain(query: Queries, key: Keys, value: Keys, mask: Mask) -> Queries:
     weights = jnp.exp(scores - jax.lax.stop_gradient(scores.max(-1, keepdims=True)))
     # Dividing the output, not the weights, saves a pass over the largest array.
     mixed = jnp.einsum("hrqk,hdrk->hdrq", weights.astype(value.dtype), value)
-    return (mixed / weights.sum(-1)[:, None]).astype(value.dtype)
+    return (mixed / weights.sum(-1)[:, None]).astype(query.dtype)
 
 
 def fused(query: Queries, key: Keys, value: Keys, mask: Mask, implementation: str) -> Queries:

@@ -36,6 +36,8 @@ Memory = tuple[tuple[Keys, Keys], ...]  # each layer's keys and values for one l
 
 def empty_memory(architecture: Architecture, length: int, dtype: Any) -> Memory:
     shape = architecture.heads, architecture.width // architecture.heads, 1, length
+    if jax.default_backend() == "cpu":  # which would widen and round a whole bfloat16 buffer to write any part of it
+        dtype = jnp.float32
     return tuple((jnp.zeros(shape, dtype), jnp.zeros(shape, dtype)) for _ in range(architecture.layers))
 
 
