@@ -1,5 +1,6 @@
 """The `erc` command."""
 
+import os
 import sys
 from collections.abc import Callable
 
@@ -32,6 +33,8 @@ for command in (train, evaluate, predict, chat, serve, sweep, compare, inspect, 
 
 def run(job: Callable[[], object]) -> None:
     """Runs an entry point, and turns a user's mistake into one message and a non-zero status."""
+    # JAX would take three quarters of a GPU at once, and leave too little for a second command.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     try:
         with hosts.together():
             job()

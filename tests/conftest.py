@@ -9,6 +9,7 @@ from tests import toys
 
 # Tiny models spend their time compiling. Set here, this also reaches the commands that tests start.
 os.environ["XLA_FLAGS"] = os.environ.get("XLA_FLAGS", "") + " --xla_backend_optimization_level=0"
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # the workers share a GPU
 
 # A shell starts background jobs with Ctrl-C ignored, which the runs that tests interrupt would respect.
 signal.signal(signal.SIGINT, signal.default_int_handler)

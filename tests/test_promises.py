@@ -15,7 +15,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import erc_jax
-from erc_jax import Dialogue, Turn
+from erc_jax import Dialogue, Turn, devices
 from erc_jax.config import systems
 from erc_jax.inference.steady import warm_up
 from erc_jax.training import checkpoints, preparation
@@ -98,6 +98,22 @@ def test_a_warmed_up_model_labels_anything_alike_without_compiling(run, caplog):
     expected = run.model.predict_many([dialogue for request in requests for dialogue in request])
     flat = (each for request in found for dialogue in request for each in dialogue)
     assert_allclose(probabilities(flat), probabilities(each for dialogue in expected for each in dialogue), atol=1e-4)
+
+
+def test_an_accelerators_few_shapes_give_the_same_in_bulk_and_live(run, monkeypatch, caplog):
+    many = toys.dialogues(40, seed=15)
+    expected = run.model.predict_many(many)
+    monkeypatch.setattr(devices, "on_cpu", lambda: False)
+    model = erc_jax.load(run.workdir, precision="float32")
+    found = model.predict_many(many)
+    with jax.log_compiles():
+        found += model.predict_many(many[:9])
+    assert "Compiling" not in caplog.text
+    if run.system not in LOOKS_AHEAD:
+        chat = model.session()
+        found.append([chat.add(turn.text, turn.speaker) for turn in many[9].turns])
+    for ours, theirs in zip(found, expected * 2, strict=False):
+        assert_allclose(probabilities(ours), probabilities(theirs), atol=1e-4)
 
 
 def test_live_equals_bulk_for_1000_turns_in_fixed_memory_without_compiling(run, caplog):

@@ -104,7 +104,8 @@ def main():
             ours = job(folder, "product", "train", keep_memory=True)
             views = {"PyTorch, windows": "windows"} | same_rows
             peers = {name: job(folder, "peers", "train", view, keep_memory=True) for name, view in views.items()}
-            peers["PyTorch, windows, stock allocator"] = job(folder, "peers", "train", "windows")
+            if facts["device"] == "cpu":
+                peers["PyTorch, windows, stock allocator"] = job(folder, "peers", "train", "windows")
             report_rate("Training", ours, peers, facts, passes=3)
             print(f"  erc-jax's first step, with compilation, takes {ours['first_step']:.0f} s")
         if "commands" not in flags.skip:

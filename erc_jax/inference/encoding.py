@@ -6,7 +6,7 @@ import jax
 import numpy as np
 
 from erc_jax import devices
-from erc_jax.inference.forward import run_shards
+from erc_jax.inference.forward import few_shapes, run_shards
 from erc_jax.models.batch import NOTHING, Batch, Rows, take_turns
 from erc_jax.models.encoders.transformer import Memory, empty_memory
 from erc_jax.models.encoders.turns import TurnEncoder
@@ -50,7 +50,7 @@ class Encoding:
             while start < len(tokens):
                 stop = next((text for text in range(start + _GROUP, len(place)) if place[text] == 0), len(place))
                 group = Turns(place[start:stop], tokens=tokens[start:stop], start_mark=turns.start_mark)
-                shards = pack_rows(group, [True] * (stop - start), self.encoder.settings, steady=steady)
+                shards = pack_rows(group, [True] * (stop - start), self.encoder.settings, steady=few_shapes(steady))
                 found.append(run_shards(self._bulk, params, shards))
                 bar.advance(task, stop - start)
                 start = stop
@@ -70,12 +70,16 @@ class LiveRows:
         self._advance, self._params, self._settings = encoding.advance, params, encoding.encoder.settings
         self._stretch: list[Tokens] = []
         self._memory = None
+        # On an accelerator, a transformer takes hardly longer for a full row, which leaves one shape to compile.
+        self._shortest = self._settings.row_tokens if encoding.encoder.architecture and not devices.on_cpu() else 1
         if encoding.encoder.architecture and self._settings.view == "dialogue":
             memory = empty_memory(encoding.encoder.architecture, self._settings.row_tokens, encoding.encoder.dtype)
             self._memory = jax.device_put(memory, jax.local_devices()[0])
 
     def compile(self) -> None:
-        for length in {row_length(size, self._settings) for size in range(1, self._settings.row_tokens + 1)}:
+        for length in {
+            row_length(size, self._settings) for size in range(self._shortest, self._settings.row_tokens + 1)
+        }:
             self._run(empty_rows(length))
 
     def __call__(self, turn: Turns) -> np.ndarray:
@@ -94,6 +98,6 @@ class LiveRows:
             del self._stretch[: len(lengths) - carried]
             laid = lay_out([[*((NOTHING, turn) for turn in self._stretch), (0, tokens)]], start_mark)
         self._stretch.append(tokens)
-        row = empty_rows(row_length(laid.shape[1], self._settings))
+        row = empty_rows(row_length(max(laid.shape[1], self._shortest), self._settings))
         row[:, : laid.shape[1]] = laid
         return row

@@ -12,6 +12,11 @@ from erc_jax.models.network import Params
 from erc_jax.text.packing import Shards
 
 
+def few_shapes(steady: bool) -> bool:
+    """An accelerator takes seconds to compile a shape that would save it milliseconds, so it is always `steady`."""
+    return steady or not devices.on_cpu()
+
+
 def _shards_a_device(shards: Shards) -> int:
     most = hosts.whole_number("ERC_LABELLING_SHARDS", shards.busy_cpu * (1 if devices.on_cpu() else 32))
     needed = -(-len(shards) // devices.count())

@@ -10,7 +10,7 @@ import numpy as np
 
 from erc_jax import devices
 from erc_jax.inference.encoding import Encoding
-from erc_jax.inference.forward import run_shards
+from erc_jax.inference.forward import few_shapes, run_shards
 from erc_jax.models.heads import Outputs
 from erc_jax.models.network import Network, Params
 from erc_jax.text.packing import Turns
@@ -42,9 +42,8 @@ class Predictor:
         return Turns(turns.place, joined_vectors(turns, learned), speaker=turns.speaker)
 
     def decide(self, params: Params, vectors: Turns, *, steady: bool = False) -> Outputs:
-        return run_shards(
-            self._decide, after_encoder(params), pack_for_labelling(vectors, self._settings, steady=steady)
-        )
+        shards = pack_for_labelling(vectors, self._settings, steady=few_shapes(steady))
+        return run_shards(self._decide, after_encoder(params), shards)
 
 
 def after_encoder(params: Params) -> Params:
