@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 
@@ -19,8 +19,8 @@ lint: .venv/.lint
 peers: .venv/.peers
 
 pins: .venv/.pins
-	$(BIN)/uv pip compile pyproject.toml --extra test --extra lint --extra peers --universal --python-version 3.11 \
-		--no-header --no-annotate --quiet --output-file constraints.txt
+	$(BIN)/uv pip compile pyproject.toml --extra test --extra lint --extra peers --universal --upgrade \
+		--python-version $(shell cat .python-version) --no-header --no-annotate --quiet --output-file constraints.txt
 
 .venv/.installed: pyproject.toml constraints.txt
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv

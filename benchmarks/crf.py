@@ -49,7 +49,7 @@ def race(dialogues, size, chain, rounds):
     length = max(len(labels) for _, labels in dialogues)
     rows = [best_fit([len(labels) for _, labels in step], length) for step in steps]
     shape = max(map(len, rows)), length, len(chain.start)
-    ours, places = zip(*map(end_to_end, steps, rows, [shape] * len(steps)), strict=True)
+    ours, places = zip(*map(end_to_end, steps, rows, [shape] * len(steps), strict=True), strict=True)
     theirs = [padded(step, device) for step in steps]
 
     peer = CRF(len(chain.start)).to(device)

@@ -127,7 +127,7 @@ def _parse(override: str) -> tuple[str, Any]:
         return key, None if text.lower() in ("null", "none", "") else text
     try:
         return key, _WORDS[text.lower()] if kind is bool else kind(text) if kind in (int, float) else text
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return key, text  # _check_value says what was expected
 
 

@@ -92,7 +92,7 @@ def _is_workdir(folder: Path) -> bool:
 def _history(workdir: Path) -> dict[str, Any]:
     try:
         stored = json.loads((workdir / "metrics.json").read_bytes()) if _is_workdir(workdir) else {}
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return {}
     return {key: stored[key] for key in ("epochs", "best_epoch") if key in stored}
 

@@ -41,7 +41,7 @@ class Difference(NamedTuple):
 
 def _count_scorer(turns: ScoredTurns, score: str) -> Scorer:
     starts = np.flatnonzero(np.diff(turns.dialogue)) + 1
-    parts = map(label_counts, np.split(turns.truth, starts), np.split(turns.chosen, starts))
+    parts = map(label_counts, np.split(turns.truth, starts), np.split(turns.chosen, starts), strict=True)
     counts = np.array(list(parts), np.float32)  # [dialogue, 3, label]; whole numbers, so the products are exact
 
     def scorer(draws: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ def _rnn(from_input: Gates, from_state: Gates, _: State) -> State:
 
 
 def _lstm(from_input: Gates, from_state: Gates, state: State) -> State:
-    admit, forget, new, emit = map(jnp.add, from_input, from_state)
+    admit, forget, new, emit = map(jnp.add, from_input, from_state, strict=True)
     memory = nn.sigmoid(forget) * state[1] + nn.sigmoid(admit) * jnp.tanh(new)
     return nn.sigmoid(emit) * jnp.tanh(memory), memory
 
@@ -68,7 +68,9 @@ class _Affine(NamedTuple):
     bias: Float[Array, " gate*width"]
 
     def gates(self, inputs: Float[Array, "... input"], count: int) -> Gates:
-        return list(map(jnp.add, jnp.split(inputs @ self.kernel, count, axis=-1), jnp.split(self.bias, count)))
+        return list(
+            map(jnp.add, jnp.split(inputs @ self.kernel, count, axis=-1), jnp.split(self.bias, count), strict=True)
+        )
 
     def gradient(self, inputs: Float[Array, "time batch input"], change: Float[Array, "time batch _"]) -> "_Affine":
         inputs, change = jax.lax.collapse(inputs, 0, 2), jax.lax.collapse(change, 0, 2)  # or XLA copies both

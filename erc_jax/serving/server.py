@@ -20,7 +20,7 @@ def resolve(host: str) -> str:
     """IPv4 where the name has both kinds."""
     try:
         return str(min(socket.getaddrinfo(host, None, type=socket.SOCK_STREAM))[4][0])
-    except (socket.gaierror, UnicodeError):
+    except socket.gaierror, UnicodeError:
         raise ErcError(f"--host: {host!r} is not an address or a known name. Give the port with --port.") from None
 
 

@@ -177,9 +177,9 @@ def pack_dialogues(turns: Turns, wanted: Sequence[bool], settings: Settings) -> 
     plans = []
     for members in bins:
         plans.append(_end_to_end((dialogues[member] for member in members), wanted))
-        slots = itertools.accumulate((counts[member] for member in members), initial=0)
+        slots = itertools.accumulate((counts[member] for member in members[:-1]), initial=0)
         runs = (range(dialogues[member].first, dialogues[member].stop) for member in members)
-        plans[-1].rows = _in_rows(list(itertools.chain(*map(passages, runs, slots))), length)
+        plans[-1].rows = _in_rows(list(itertools.chain(*map(passages, runs, slots, strict=True))), length)
     most = max(len(plan.turns) for plan in plans)
     return stack(turns, plans, Shape(most, most, rows, length))
 

@@ -29,7 +29,7 @@ def obstacle(folder: Place, identity: Identity) -> str | None:
         return "holds other files" if used else None
     try:
         changed = differences(identity, json.loads((folder / "run.json").read_bytes()))
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return "has a damaged run.json"
     return f"holds another run, which differs in {changed}" if changed else None
 

@@ -25,7 +25,7 @@ install() {
     python3 -m venv tools
     tools/bin/pip install --quiet uv
   fi
-  [[ -x venv/bin/python ]] || tools/bin/uv venv --quiet --managed-python --python 3.11 venv
+  tools/bin/uv venv --quiet --clear --managed-python --python 3.14 venv
   rm -rf source
   mkdir source
   tar -xf source.tar -C source

@@ -52,6 +52,8 @@ def test_every_worker_gets_the_source_alone_and_the_arguments_as_typed(cluster, 
     tpu("install")
     assert [files(home / "erc-jax/source") for home in tpu.homes] == [SOURCES] * len(tpu.homes)
     assert [call[-1] for call in cluster.calls("uv") if call[0] == "pip"] == ["./source[tpu]"] * len(tpu.homes)
+    pythons = {call[call.index("--python") + 1] for call in cluster.calls("uv") if call[0] == "venv"}
+    assert pythons == {(LAUNCH.parent / ".python-version").read_text().strip()}
 
     tpu("run", *TRAIN, *cluster.awkward)
     assert tpu("log").count("Training.") == len(tpu.homes)

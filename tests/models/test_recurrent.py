@@ -36,7 +36,9 @@ def sequences(first):
 def one_way(kind, params, direction, sequence):
     state = memory = np.zeros(WIDTH)
     for vector in sequence:
-        x, h = (gates.reshape(-1, WIDTH) for gates in map(affine, maps(params, direction), (vector, state)))
+        x, h = (
+            gates.reshape(-1, WIDTH) for gates in map(affine, maps(params, direction), (vector, state), strict=True)
+        )
         gates = sigmoid(x + h)
         if kind == "rnn":
             state = np.tanh(x + h)[0]
@@ -106,7 +108,7 @@ def test_equals_pytorch(kind):
 def test_gru_update_is_one_step_of_the_layer():
     params = random_params(Recurrent("gru", WIDTH), INPUTS, FIRST)["params"]
     before, after = by_hand("gru", params, INPUTS[0, :2])
-    gates = map(affine, maps(params), (INPUTS[0, 1], before))
+    gates = map(affine, maps(params), (INPUTS[0, 1], before), strict=True)
     assert_allclose(jax.jit(gru_update)(*gates, before), after, atol=1e-5)
 
 

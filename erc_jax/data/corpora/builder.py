@@ -90,7 +90,7 @@ def build_and_read(corpus: Corpus, copy: Copy) -> Splits:
     """A cache that is full or read-only costs only time."""
     try:
         return _through_cache(corpus, copy)
-    except (OSError, RuntimeError):  # ArrayRecord raises the second
+    except OSError, RuntimeError:  # ArrayRecord raises the second
         return _read(copy)
 
 

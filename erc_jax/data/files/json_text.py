@@ -44,7 +44,7 @@ def _documents(name: str, source: Text) -> Iterator[tuple[int, Any]]:
                 f"{name}, line {line + len(above)}, character {len(last) + 1}: not valid JSON ({cause}). "
                 "It may be cut off, or have a comment or a comma too many."
             ) from None
-        except (RecursionError, ValueError):
+        except RecursionError, ValueError:
             raise ErcError(f"{name}, line {line}: nested too deeply, or holds too long a number.") from None
         yield line, value
 

@@ -4,11 +4,10 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, TypeVar
+from typing import Any
 
 from erc_jax.errors import ErcError
 
-Value = TypeVar("Value")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]0+")
 WHOLE = sys.maxsize  # readers give a table in blocks of so many rows; a block has every column that was seen so far
 
@@ -48,7 +47,7 @@ class Table:
         groups = self.groups and [*self.groups, *(self.groups[-1] + 1 + group for group in block.groups or ())]
         return replace(block, columns=columns, numbers=[*self.numbers, *block.numbers], groups=groups)
 
-    def parse(self, column: str, parser: Callable[[Any], Value]) -> list[Value]:
+    def parse[Value](self, column: str, parser: Callable[[Any], Value]) -> list[Value]:
         """Parses each distinct cell once, so that equal cells share their memory, and says where a mistake is."""
         known: dict[object, Value] = {}
         values: list[Value] = []

@@ -28,7 +28,7 @@ def read_workbook(name: str, content: bytes, options: Options) -> list[Table]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = _choose(name, book, options)
         tables = [next(read_grid(f"{name}, sheet {sheet!r}", _rows(book, sheet), options, WHOLE)) for sheet in sheets]
-    except (CalamineError, zipfile.BadZipFile, zlib.error):
+    except CalamineError, zipfile.BadZipFile, zlib.error:
         raise ErcError(f"{name}: not a workbook that can be read. It may be damaged, or have a password.") from None
     for sheet, table in zip(sheets, tables, strict=True):
         table.how.insert(0, f"Read sheet {sheet!r}, of {len(book.sheet_names)} in the workbook.")

@@ -45,6 +45,6 @@ def _cudnn_agrees(depth: int) -> bool:
         expected = jax.grad(lambda query: plain(query, key, value, mask).sum())(query)
         try:
             found = jax.grad(lambda query: fused(query, key, value, mask, "cudnn").sum())(query)
-        except (NotImplementedError, RuntimeError, ValueError):
+        except NotImplementedError, RuntimeError, ValueError:
             return False
         return bool(jnp.allclose(found, expected, atol=0.2, rtol=0.1))
