@@ -18,7 +18,10 @@ lint: .venv/.lint
 # PyTorch, transformers and ONNX Runtime, for the benchmarks and the tests that compare with them.
 peers: .venv/.peers
 
-pins: .venv/.pins
+# Not through .venv/.installed, as the old pins may conflict with what is now asked for.
+pins:
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip compile pyproject.toml --extra test --extra lint --extra peers --universal --upgrade \
 		--python-version $(shell cat .python-version) --no-header --no-annotate --quiet --output-file constraints.txt
 

@@ -20,7 +20,9 @@ def test_the_bins_are_scikit_learns(seed, turns):
     random = np.random.default_rng(seed)
     probabilities, labels = random.dirichlet([0.5] * 4, turns), random.integers(0, 4, turns)
     found = Reliability.of(np.eye(4, dtype=bool)[labels], probabilities)
-    accuracy, confidence = calibration_curve(probabilities.argmax(1) == labels, probabilities.max(1), n_bins=15)
+    accuracy, confidence = calibration_curve(
+        probabilities.argmax(1) == labels, probabilities.max(1), n_bins=15, strategy="uniform"
+    )
     counts = np.histogram(probabilities.max(1), 15, (0, 1))[0]
     assert np.allclose([found.accuracy, found.confidence], [accuracy, confidence])
     assert found.error == pytest.approx(np.abs(accuracy - confidence) @ counts[counts > 0] / turns)
@@ -35,7 +37,7 @@ def test_on_much_data_sigmoids_get_the_fit_of_a_logistic_regression():
     random = np.random.default_rng(0)
     logits = random.normal(-2, 4, (5000, 5))
     truth = random.random(logits.shape) < expit(logits / 2 - 0.7)
-    peer = LogisticRegression(C=1e6).fit(logits.reshape(-1, 1), truth.ravel())
+    peer = LogisticRegression(alpha=1e-6).fit(logits.reshape(-1, 1), truth.ravel())
     temperature, offsets, *_ = fit(truth, logits, multi_label=True)
     assert 1 / temperature == pytest.approx(peer.coef_.item(), abs=0.005)
     assert np.allclose(offsets, peer.intercept_, atol=0.01)

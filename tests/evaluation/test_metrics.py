@@ -19,7 +19,7 @@ def check_averages(scores, truth, chosen, present):
         if emotions := [label for label in present if label != 1]:
             expected = metrics.f1_score(truth, chosen, labels=emotions, **options)
             assert scores[f"{average}_f1_without_neutral"] == pytest.approx(expected)
-    by_label = metrics.precision_recall_fscore_support(truth, chosen, labels=range(4), zero_division=0)
+    by_label = metrics.precision_recall_fscore_support(truth, chosen, labels=range(4), average=None, zero_division=0)
     for name, expected in zip(("precision", "recall", "f1", "support"), by_label, strict=True):
         assert [scores["labels"][label][name] for label in LABELS] == pytest.approx(expected)
     assert scores["accuracy"] == pytest.approx(metrics.accuracy_score(truth, chosen))

@@ -132,7 +132,9 @@ def test_the_fit_is_scikit_learns_logistic_regression(several, weights):
     matrix = fitting._design(turns, 10_000)[1].toarray()
 
     def reference(labels, class_weight):
-        regression = LogisticRegression(C=fitting._VARIANCE, fit_intercept=False, class_weight=class_weight, tol=1e-6)
+        regression = LogisticRegression(
+            alpha=1 / fitting._VARIANCE, fit_intercept=False, class_weight=class_weight, tol=1e-6
+        )
         return regression.fit(matrix, labels).predict_proba(matrix)
 
     if several:
