@@ -68,6 +68,7 @@ def toy_settings(toy_transformer, toy_vectors, toy_generator):
     recurrent |= {"encoder.row_tokens": 24, "encoder.subword_dropout": 0.0, "train.rate": 0.01, "train.shards": 8}
     futures = {"futures.model": toy_generator, "futures.tokens": 2, "context.areas": "c,s,pf", "context.window": 3}
     pooled = {"encoder.carry_tokens": 10, "encoder.pooled_share": 0.5}
+    attention = {"context.width": 64, "train.rate": 0.005}  # narrower, it tells the earlier turns apart only by luck
     steps = {"train.shards": 2, "train.microbatches": 1}
     return {
         "bclstm": ("bclstm", whole | words | {"context.layers": 1}),
@@ -85,7 +86,7 @@ def toy_settings(toy_transformer, toy_vectors, toy_generator):
         "ercmc": ("ercmc", tuned | steps | futures | {"context.heads": 2, "encoder.readout": "mean"}),
         "onepass-crf": ("onepass", tuned | pooled | {"head.crf": True, "context.stretch": 12}),
         "cftrans": ("cftrans", learned | transformer),
-        "catrans": ("catrans", learned | {"encoder.fasttext": toy_vectors, "encoder.row_tokens": 24}),
+        "catrans": ("catrans", learned | attention | {"encoder.fasttext": toy_vectors, "encoder.row_tokens": 24}),
         "cftrans-tuned": ("cftrans", window | tuned | {"encoder.subwords": 0}),
         "onepass": ("onepass", tuned | pooled | {"train.shards": 4}),
     }
